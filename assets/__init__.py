@@ -1,0 +1,1 @@
+"""Outlines, place names, the style sheet and the logo."""

@@ -1,0 +1,1 @@
+"""Correction, verification and storage: xarray in, xarray out."""

@@ -1,0 +1,1 @@
+"""Dimensions, variables, units and errors: the words that every layer shares."""

@@ -1,0 +1,1 @@
+"""Positions: grids, time zones, regions, and spreading from stations to a grid."""
