@@ -1,0 +1,132 @@
+"""The built-in example: a year of monitors and model runs over the US, ending in a wildfire."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from trueplume.engine.demo import domain, network
+from trueplume.engine.demo.chemistry import TRUTH
+from trueplume.engine.demo.domain import Cells, Sites
+from trueplume.engine.demo.landscape import Landscape, make_landscape
+from trueplume.engine.demo.model import LEADS, VARIABLES, daily_runs
+from trueplume.engine.demo.transport import carry_smoke, haze_by_day, is_smoky
+from trueplume.engine.demo.weather import make_pattern, surface_weather
+from trueplume.engine.schema.delivery import Account, Delivery
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import from_hours, to_hours
+from trueplume.engine.schema.variables import CATALOGUE
+
+LAST_CYCLE = np.datetime64("2026-08-12T12", "s")
+_HOURS_OBSERVED_SINCE = 2
+_UNBROKEN_CYCLES = 30
+
+
+def simulate(
+    seed: int = 0,
+    *,
+    stations: int = 320,
+    days: int = 405,
+    progress: Callable[[float], None] | None = None,
+) -> Delivery:
+    """Stations, observations, a forecast a day, and grids of the last forecasts.
+
+    There are grids for one cycle in 15, but for at least 2 and at most 10. `progress` is called
+    with the part done, from 0 to 1.
+    """
+    if days < 2:
+        raise TrueplumeError(f"The example takes at least 2 days, not {days}.")
+    report = progress or (lambda done: None)
+    rng = np.random.default_rng(seed)
+    cycles = to_hours(LAST_CYCLE) - 24 * np.arange(days)[::-1]
+    hours = np.arange(cycles[0], cycles[-1] + LEADS.size)
+    first_mapped = days - min(max(days // 15, 2), 10)
+
+    ground = make_landscape(rng)
+    table = network.choose_stations(rng, stations)
+    monitors, cells = Sites(table["lat"].to_numpy(), table["lon"].to_numpy()), Cells()
+    at_monitors, at_cells = ground.at(monitors), ground.at(cells)
+    pattern = make_pattern(rng, hours)
+
+    haze = np.empty((hours.size, stations), np.float32)
+    mapped_haze = []
+    for day, field in enumerate(haze_by_day(pattern, ground)):
+        haze[24 * day :][:24] = monitors.from_grid(field)
+        if day >= first_mapped:
+            mapped_haze.append(cells.from_grid(field))
+        report(0.1 + 0.4 * day / days)
+
+    observed = slice(hours.size - LEADS.size + _HOURS_OBSERVED_SINCE)
+    truth = (pattern[observed], hours[observed], haze[observed])
+    observations = _observe(rng, table, monitors, at_monitors, *truth)
+
+    early = max(days - _UNBROKEN_CYCLES, 0)
+    lost = rng.choice(np.arange(1, early), size=min(early // 7, 2), replace=False)
+    issued = np.delete(cycles, lost)
+    series = {name: np.empty((stations, issued.size, LEADS.size), np.float32) for name in VARIABLES}
+    grids = []
+    for day, run in enumerate(daily_runs(rng, pattern, hours)):
+        if day in lost:
+            continue
+        values = run.at(monitors, at_monitors, haze[24 * day + LEADS])
+        for name in VARIABLES:
+            series[name][:, issued.searchsorted(cycles[day])] = values[name].T
+        if day >= first_mapped:
+            values = run.at(cells, at_cells, np.concatenate(mapped_haze[day - first_mapped :][:2]))
+            grids += [_grid(name, values[name], cycles[day]) for name in ("pm25", "o3")]
+        report(0.6 + 0.2 * day / days + 0.09 * len(grids) / (days - first_mapped))
+
+    axes = {"station": table.index.to_numpy(str), "cycle": from_hours(issued), "lead": LEADS}
+    forecasts = [_array(name, series[name], axes) for name in VARIABLES]
+    report(1.0)
+    return Delivery(
+        Account("Simulated example", "forecasts", item="cycles", read=issued.size),
+        stations=table[["name", "lat", "lon"]],
+        observations=observations,
+        forecasts=forecasts,
+        grids=grids,
+    )
+
+
+def _observe(
+    rng: np.random.Generator,
+    table: pd.DataFrame,
+    monitors: Sites,
+    ground: Landscape,
+    pattern: np.ndarray,
+    hours: np.ndarray,
+    haze: np.ndarray,
+) -> list[xr.DataArray]:
+    smoke = np.zeros_like(haze)
+    latest = np.zeros(domain.SHAPE, np.float32)
+    for start in range(0, hours.size, 24):
+        day = slice(start, start + 24)
+        if is_smoky(hours[day]):
+            fields = carry_smoke(latest, pattern[day], hours[day])
+            smoke[day], latest = monitors.from_grid(fields), fields[-1]
+        else:
+            latest[:] = 0
+
+    weather = surface_weather(pattern, hours, monitors, ground)
+    air = (weather, monitors, ground, haze, smoke)
+    fireworks = network.fireworks(rng, table, weather)
+    readings = {
+        "pm25": network.measure_pm25(rng, TRUTH.pm25(*air), fireworks),
+        "o3": network.measure_o3(rng, TRUTH.o3(*air), weather),
+    }
+    axes = {"station": table.index.to_numpy(str), "time": from_hours(hours)}
+    return [_array(name, values.T, axes) for name, values in readings.items()]
+
+
+def _grid(name: str, values: np.ndarray, cycle: int) -> xr.DataArray:
+    axes = {"lead": LEADS, "y": domain.Y, "x": domain.X}
+    grid = _array(name, values.reshape(-1, *domain.SHAPE), axes)
+    position = {"latitude": (("y", "x"), domain.LAT), "longitude": (("y", "x"), domain.LON)}
+    grid = grid.assign_coords({**position, "cycle": from_hours(cycle)})
+    return grid.assign_attrs(crs_wkt=domain.CRS.to_wkt())
+
+
+def _array(name: str, values: np.ndarray, axes: dict[str, np.ndarray]) -> xr.DataArray:
+    data = np.ascontiguousarray(values, np.float32)
+    return xr.DataArray(data, axes, tuple(axes), name, {"units": CATALOGUE[name].units})
