@@ -114,7 +114,7 @@ _VARIABLES = (
         "PM2.5",
         "ug/m3",
         "pm2p5_ambient_aerosol_particles",
-        aliases=("pm2.5", "pm2_5", "pm2p5", "pm_25"),
+        aliases=("pm2.5", "pm2_5", "pm2p5", "pm_25", "pm_2.5", "pm_2_5"),
         thresholds=(5, 9, 12, 15, 20, 25, 35, 55),
     ),
     _pollutant(

@@ -1,0 +1,170 @@
+"""When each field of a NetCDF variable was issued, and when it is valid."""
+
+import re
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import xarray as xr
+
+from trueplume.engine.readers import clock, limits, stamps
+from trueplume.engine.readers.cf import Field, attribute
+from trueplume.engine.readers.hints import Hints
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import is_daily
+from trueplume.engine.schema.variables import Variable
+
+_SECONDS = {
+    "d": 86400,
+    "day": 86400,
+    "h": 3600,
+    "hr": 3600,
+    "hour": 3600,
+    "min": 60,
+    "minute": 60,
+    "s": 1,
+    "sec": 1,
+    "second": 1,
+    "nanosecond": 1e-9,
+}
+
+
+@dataclass
+class Timing:
+    """One entry for each field, whatever axes the file spreads them along."""
+
+    positions: dict[str, np.ndarray]  # the field's index along each of those axes
+    cycle: np.ndarray  # hours since 1970
+    lead: np.ndarray
+    daily: bool
+    faults: dict[str, np.ndarray]  # masks of the fields to set aside
+
+
+def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
+    issue, step, time = _axes(data)
+    if time is None and step is None:
+        raise TrueplumeError(
+            f"{data.data.name} has no CF time: it needs a 'time' with units such as 'hours since "
+            "2024-01-31', or a 'forecast_period'."
+        )
+    axes = [axis for axis in (issue, step, time) if axis is not None]
+    sizes = {str(dim): size for axis in axes for dim, size in axis.sizes.items()}
+    if not 0 < prod(sizes.values()) <= limits.FIELDS:
+        raise TrueplumeError(
+            f"{data.data.name} has {prod(sizes.values()):,} times. A file may have from 1 to "
+            f"{limits.FIELDS:,}."
+        )
+
+    def spread(values: xr.Variable) -> np.ndarray:
+        return values.set_dims(sizes).transpose(*sizes).values.ravel()
+
+    if issue is not None:
+        issued = spread(_seconds(issue))
+    elif time is not None and step is not None:
+        issued = spread(_seconds(time) - _seconds(step))
+    else:
+        issued = spread(xr.Variable((), float(stamps.hinted_issue_time(hints))))
+    axis, origin = (time, 0) if time is not None else (step, issued)
+    assert axis is not None
+    valid = origin + spread(_seconds(axis))
+
+    daily = is_daily(data.data) or _is_daily_mean(data.data, valid)
+    if bounds := _bounds(data.file, axis):
+        start, end = (origin + spread(bound) for bound in bounds)
+        daily = _at_midnight(start) and _at_midnight(end) and np.nanmax(end - start) < 25 * 3600
+        daily = daily and np.nanmin(end - start) > 23 * 3600
+        valid = start if daily else {"start": start, "end": end, "instant": valid}[variable.stamp]
+        if variable.daily == "total" and len({*zip(issued, start, strict=True)}) < len(
+            {*zip(issued, end, strict=True)}
+        ):
+            raise TrueplumeError(
+                f"{data.data.name} is accumulated over overlapping periods. Give each step's total."
+            )
+
+    untimed = np.isnan(issued + valid)
+    outside = clock.out_of_years(issued) | clock.out_of_years(valid)
+    cycle, hour = (
+        clock.nearest_hour(np.where(untimed | outside, 0, times).round().astype(np.int64))
+        for times in (issued, valid)
+    )
+    faults = {"no time": untimed, clock.OUT_OF_YEARS: outside}
+    indices = np.indices(tuple(sizes.values())).reshape(len(sizes), len(cycle))
+    return Timing(
+        dict(zip(sizes, indices, strict=True)),
+        cycle,
+        hour - cycle,
+        bool(daily),
+        faults | clock.lead_faults(hour - cycle, daily),
+    )
+
+
+def _axes(data: Field) -> tuple[xr.DataArray | None, xr.DataArray | None, xr.DataArray | None]:
+    """The issue time, the lead and the valid time, as far as the file has them."""
+    names = "forecast_reference_time reference_time reftime issue_time init_time cycle"
+    issue = data.find("forecast_reference_time", names)
+    step = data.find("forecast_period", "forecast_period step lead_time leadtime lead")
+    others = Field(data.file.drop_vars([] if issue is None else [issue.name]), data.data)
+    time = others.find("time", "valid_time time t date", lambda a: attribute(a, "axis") == "T")
+    if time is not None and not _is_dated(time):
+        return issue, time if step is None and _unit(time) else step, None
+    plain = data.find(None, "time")
+    if issue is None and time is not None and plain is not None and _is_dated(plain):
+        # As GRIB converters have it, `time` beside `valid_time` or across `step` is the issue time.
+        if plain.name != time.name:
+            return plain, step, time
+        if step is not None and (
+            not set(step.dims) <= set(time.dims)
+            or (step.name == "step" and not attribute(time, "standard_name"))
+        ):
+            return plain, step, None
+    return issue, step, time
+
+
+def _is_dated(axis: xr.DataArray) -> bool:
+    return " since " in attribute(axis, "units").lower()
+
+
+def _unit(axis: xr.DataArray) -> float | None:
+    unit = attribute(axis, "units").lower()
+    return _SECONDS.get(unit) or _SECONDS.get(unit.removesuffix("s") if len(unit) > 2 else "")
+
+
+def _seconds(axis: xr.DataArray) -> xr.Variable:
+    """A duration, or a time since 1970; NaN where it is missing."""
+    unit = attribute(axis, "units")
+    try:
+        if scale := _unit(axis):
+            return axis.variable.to_base_variable().astype(np.float64) * scale
+        if _is_dated(axis):
+            times = xr.coders.CFDatetimeCoder().decode(axis.variable.to_base_variable()).values
+            if times.dtype == object:  # a model's calendar
+                times = np.vectorize(lambda time: time.isoformat())(times).astype("datetime64[s]")
+            return xr.Variable(axis.dims, (times - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    except (ValueError, OverflowError, TypeError) as error:
+        raise TrueplumeError(
+            f"The times of {axis.name!r}, in {unit!r}, are not dates of the ordinary calendar."
+        ) from error
+    raise TrueplumeError(
+        f"{axis.name!r} has the units {unit!r}. A time needs units such as 'hours since "
+        "2024-01-31', and a lead such as 'hours'."
+    )
+
+
+def _bounds(file: xr.Dataset, axis: xr.DataArray) -> tuple[xr.Variable, xr.Variable] | None:
+    name = attribute(axis, "bounds")
+    if name not in file or len(sides := set(file[name].dims) - set(axis.dims)) != 1:
+        return None
+    bounds = _seconds(file[name].assign_attrs(axis.attrs | file[name].attrs))
+    return bounds.min(sides), bounds.max(sides)
+
+
+def _at_midnight(seconds: np.ndarray) -> bool:
+    hours = clock.nearest_hour(seconds[~np.isnan(seconds)])
+    return hours.size > 0 and not (hours % 24).any()
+
+
+def _is_daily_mean(data: xr.DataArray, valid: np.ndarray) -> bool:
+    """One mean at midnight could be an hour's, but those of successive days are daily."""
+    averaged = re.search(r"(time|period|step): *mean", attribute(data, "cell_methods"))
+    steps = np.diff(np.unique(clock.nearest_hour(valid)))
+    return bool(averaged) and _at_midnight(valid) and 24 in steps

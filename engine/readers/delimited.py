@@ -1,0 +1,170 @@
+"""Splits CSV and its kin, plain or gzipped, into columns of text."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from trueplume.engine.readers import limits
+from trueplume.engine.readers.header import Column, columns_of, has_role, roles_of
+from trueplume.engine.schema.errors import TrueplumeError
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 200  # lines
+_BLOCK = 4_000_000  # characters
+_NOT_TEXT = "This is neither UTF-8 text nor NetCDF. If it is a table, save it again as 'CSV UTF-8'."
+_TOO_LARGE = (
+    f"The table is past the limit of {limits.TEXT_BYTES / 1e9:g} GB of text or {limits.ROWS:,} "
+    "rows. Split it by period."
+)
+
+
+@dataclass
+class Header:
+    line: int
+    separator: str
+    width: int  # counting columns without a title
+    columns: list[Column]
+
+
+@dataclass
+class Cells:
+    """A table's text by column, the line of each row, and the lines that did not fit."""
+
+    header: Header
+    columns: dict[Column, pa.ChunkedArray]
+    lines: np.ndarray
+    ragged: list[int]
+
+
+def split(path: Path) -> Cells:
+    blocks = _blocks(path)
+    header, rest = _find_header(next(blocks, ""))
+    tables, lines, ragged = [], [], []
+    first_line = header.line + 1
+    for block in filter(None, chain([rest], blocks)):
+        table, numbers, misfits = _parse(block, header, first_line)
+        tables.append(table)
+        lines.append(numbers)
+        ragged += misfits
+        first_line += len(numbers) + len(misfits)
+        if first_line > limits.ROWS:
+            raise TrueplumeError(_TOO_LARGE)
+    if not tables:
+        raise TrueplumeError("The table has a header but no rows.")
+    columns = dict(zip(header.columns, pa.concat_tables(tables).columns, strict=True))
+    return Cells(header, columns, np.concatenate(lines), ragged)
+
+
+def _blocks(path: Path) -> Iterator[str]:
+    """Whole lines, a few megabytes at a time."""
+    if path.stat().st_size > limits.TEXT_BYTES:
+        raise TrueplumeError(_TOO_LARGE)
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        try:
+            with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+                while block := text.read(_BLOCK):
+                    end = text.readline(limits.LINE_BYTES)
+                    if "\0" in block:
+                        raise TrueplumeError(_NOT_TEXT)
+                    if len(end) == limits.LINE_BYTES:
+                        raise TrueplumeError("A line is too long for this to be a table.")
+                    if stream.tell() > limits.TEXT_BYTES:
+                        raise TrueplumeError(_TOO_LARGE)
+                    yield block + end
+        except UnicodeDecodeError as error:
+            raise TrueplumeError(_NOT_TEXT) from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise TrueplumeError("The gzip file is cut short or damaged. Copy it again.") from error
+
+
+def _find_header(block: str) -> tuple[Header, str]:
+    """The line that names most of the known columns, and the text below it."""
+    lines = block.split("\n", _HEADER_WITHIN)
+    filled = [(n, line) for n, line in enumerate(lines[:_HEADER_WITHIN], 1) if line.strip()]
+    if not filled:
+        raise TrueplumeError("The file is empty.")
+    best, most = None, 0.0
+    for number, line in filled:
+        for separator in filter(line.__contains__, _SEPARATORS):
+            titles = _fields(line[: limits.LINE_BYTES], separator)
+            columns = columns_of(titles)
+            roles = roles_of(columns)
+            # A title such as "Station: X, Date: Y" can name two, so go on looking.
+            score = len(set(roles.values())) + any(column.unit for column in columns) / 2
+            if "station" in roles and len(columns) > 1 and score > most:
+                best, most = Header(number, separator, len(titles), columns), score
+    if best is None:
+        raise TrueplumeError(
+            f"No header names a station column; line {filled[0][0]} is {filled[0][1][:80]!r}. "
+            "A table starts with 'station,name,lat,lon', 'station,time,pm25 [ug/m3]' or "
+            "'station,issue_time,valid_time,pm25 [ug/m3]'."
+        )
+    return best, "\n".join(lines[best.line :])
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _parse(block: str, header: Header, first_line: int) -> tuple[pa.Table, np.ndarray, list[int]]:
+    """A block's rows, the line of each, and the lines with too few or too many fields."""
+    table, misfits = _read(block, header)
+    if any("\n" in text or len(text) > limits.LINE_BYTES for text in misfits.values()):
+        row = next(n for n, text in misfits.items() if "\n" in text or text[limits.LINE_BYTES :])
+        raise TrueplumeError(f'Line {first_line + row} never ends. Close or remove its quote (").')
+    rows = np.delete(np.arange(len(table) + len(misfits), dtype=np.int32), list(misfits))
+    mended = {row: text for row, raw in misfits.items() if (text := _mend(raw, header))}
+    if mended:
+        rows = np.append(rows, list(mended)).astype(np.int32)
+        table = pa.concat_tables([table, _read("".join(mended.values()), header)[0]])
+        table, rows = table.take(np.argsort(rows)), np.sort(rows)
+    return table, first_line + rows, [first_line + row for row in misfits if row not in mended]
+
+
+def _read(block: str, header: Header) -> tuple[pa.Table, dict[int, str]]:
+    misfits = {}
+
+    def note_misfit(row: pyarrow.csv.InvalidRow) -> str:
+        misfits[row.number - 1] = row.text
+        return "skip"
+
+    # Ids and times repeat, so each is kept, and later parsed, only once.
+    repeating = pa.dictionary(pa.int32(), pa.string())
+    types = {str(c.position): repeating if has_role(c) else pa.string() for c in header.columns}
+    data = block.encode()
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(
+            column_names=list(map(str, range(header.width))),
+            use_threads=False,  # or rows lose their numbers
+            block_size=len(data) + 1,
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=header.separator, ignore_empty_lines=False, invalid_row_handler=note_misfit
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=types, include_columns=list(types)
+        ),
+    )
+    return table, misfits
+
+
+def _mend(line: str, header: Header) -> str | None:
+    """The line at the header's width, if it differs only by empty fields past the last title."""
+    fields = [field.strip() for field in _fields(line, header.separator)]
+    if any(fields[header.width :]) or (any(fields) and len(fields) <= header.columns[-1].position):
+        return None
+    mended = io.StringIO()
+    padded = (fields + [""] * header.width)[: header.width]
+    csv.writer(mended, delimiter=header.separator).writerow(padded)
+    return mended.getvalue()

@@ -1,0 +1,79 @@
+"""A table's rows while they are read: which are kept, and why the others are not."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trueplume.engine.readers.delimited import Cells
+from trueplume.engine.readers.header import Column, roles_of
+from trueplume.engine.schema.delivery import Account
+from trueplume.engine.schema.errors import TrueplumeError
+
+# Keeps a spreadsheet from taking an id or name for a formula.
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+
+
+class Sheet:
+    def __init__(self, name: str, cells: Cells) -> None:
+        self.cells = cells.columns
+        self.columns = cells.header.columns
+        self.separator = cells.header.separator
+        self.lines = cells.lines
+        self.roles = roles_of(self.columns)
+        self.stations = self.text(self.roles["station"])
+        self.kept = ~self._empty_rows()
+        self.account = Account(name, "table", read=int(self.kept.sum()) + len(cells.ragged))
+        if not self.account.read:
+            raise TrueplumeError("The table has a header but no rows.")
+        if cells.ragged:
+            example = f"line {cells.ragged[0]}, where the header has {cells.header.width} fields"
+            self._count("too few or too many fields", len(cells.ragged), example)
+        self.set_aside(self.stations == "", "no station")
+        self.set_aside(self.stations == self.roles["station"].title, "a repeated header")
+
+    def text(self, column: Column) -> pd.Categorical:
+        """A column's cells, trimmed. The categories are sorted."""
+        whole = pc.dictionary_encode(self.cells[column]).combine_chunks()
+        labels = np.array([_trim(label) for label in whole.dictionary.to_pylist()], object)
+        codes, categories = pd.factorize(labels, sort=True)
+        codes = codes.astype(np.int32)[whole.indices.to_numpy()]
+        return pd.Categorical.from_codes(codes, pd.Index(categories, object), validate=False)
+
+    def set_aside(self, rows: np.ndarray, reason: str, shown: Column | None = None) -> None:
+        """Drop the rows of a mask, each counted under its first fault."""
+        rows = rows & self.kept
+        if rows.any():
+            self._count(reason, int(rows.sum()), self.cite(rows, shown))
+            self.kept &= ~rows
+
+    def cite(self, rows: np.ndarray, column: Column | None = None) -> str:
+        """Where the first row of a mask is, and what it holds."""
+        row = int(rows.argmax())
+        held = f" ({self.cells[column][row].as_py()[:40]!r})" if column else ""
+        return f"line {self.lines[row]}{held}"
+
+    def _count(self, reason: str, count: int, example: str) -> None:
+        self.account.set_aside[reason] += count
+        self.account.notes.append(f"First with {reason}: {example}.")
+        if not self.account.kept:
+            cure = " Write times as 2024-01-31T12:00Z." if "unreadable" in reason else ""
+            raise TrueplumeError(f"No row can be used, owing to {reason}: see {example}.{cure}")
+
+    def _empty_rows(self) -> np.ndarray:
+        empty = self.stations == ""
+        for cells in self.cells.values():
+            if empty.any():
+                text = pc.utf8_trim_whitespace(cells.filter(empty).cast(pa.string()))
+                empty[empty] = pc.equal(text, "").to_numpy()
+        return empty
+
+
+def _trim(cell: str) -> str:
+    text = cell.strip()
+    # Quotes after a space, and ="007", which is how spreadsheets are made to keep zeros.
+    if match := re.fullmatch(r'=?"([^"]*)"', text):
+        text = match[1].strip()
+    return _GUARD.sub("", text)
