@@ -1,0 +1,1 @@
+"""Daily values in local standard time, and the air quality index."""

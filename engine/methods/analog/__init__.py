@@ -1,0 +1,1 @@
+"""Corrections from the past forecasts most like today's (Delle Monache 2011; Huang 2017)."""

@@ -1,0 +1,65 @@
+"""Settings that name dates: ranges to leave out, and nights that come round each year."""
+
+from datetime import date
+from typing import Any
+
+import numpy as np
+import param
+
+from trueplume.engine.schema.layout import to_hours
+
+# Fireworks smoke hangs from the evening of the holiday until the next noon.
+NIGHT_HOURS = (18, 36)
+
+
+class DateRanges(param.List):
+    """Dates and inclusive ranges, as `2015-08-20` and `2015-08-20..2015-08-31`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__([], item_type=str, bounds=(0, 400), **options)
+
+    def _validate(self, value: list[str]) -> None:
+        super()._validate(value)
+        for text in value:
+            self.check(text)
+
+    def check(self, text: str) -> None:
+        _span(text)
+
+
+class Holidays(DateRanges):
+    """Days of the year, as `07-04`."""
+
+    def check(self, text: str) -> None:
+        try:
+            date.fromisoformat(f"2001-{text}")
+        except ValueError:
+            raise ValueError(f"{text!r} is not a month and day such as 07-04") from None
+
+
+def within(local_hours: np.ndarray, ranges: list[str]) -> np.ndarray:
+    dates = np.concatenate([np.arange(*_span(text)) for text in ranges])
+    return np.isin(local_hours // 24, dates)
+
+
+def on_night(local_hours: np.ndarray, holiday: str, daily: bool) -> np.ndarray:
+    """Which times fall in a holiday's night; for daily data, on either of its two dates."""
+    start, end = (0, 48) if daily else NIGHT_HOURS
+    ends = np.array([local_hours.min() - end, local_hours.max()], "datetime64[h]")
+    first, last = ends.astype("datetime64[Y]")
+    midnights = to_hours(
+        [np.datetime64(f"{year}-{holiday}") for year in np.arange(first, last + 1)]
+    )
+    return np.isin(local_hours, midnights[:, None] + np.arange(start, end))
+
+
+def _span(text: str) -> tuple[int, int]:
+    """The first day since 1970, and the one after the last."""
+    start, _, end = text.partition("..")
+    try:
+        first, last = (date.fromisoformat(part.strip()) for part in (start, end or start))
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date or range like 2015-08-20..2015-08-31") from None
+    if not 0 <= (last - first).days <= 36600:
+        raise ValueError(f"the range {text!r} runs backwards, or for over a century")
+    return (first - date(1970, 1, 1)).days, (last - date(1970, 1, 1)).days + 1

@@ -1,0 +1,50 @@
+"""Trueplume's arrays as CF NetCDF."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from trueplume.engine.schema.layout import to_hours
+from trueplume.engine.schema.variables import describe
+
+# The NetCDF library is not safe across threads.
+LOCK = threading.RLock()
+
+CF_NAMES = {"cycle": "forecast_reference_time", "lead": "forecast_period", "member": "realization"}
+OUR_NAMES = {theirs: ours for ours, theirs in CF_NAMES.items()}
+_CLOCK = {"units": "hours since 1970-01-01 00:00:00", "calendar": "proleptic_gregorian"}
+_ATTRIBUTES = {
+    "time": {"standard_name": "time", **_CLOCK},
+    "cycle": {"standard_name": "forecast_reference_time", **_CLOCK},
+    "lead": {"standard_name": "forecast_period", "units": "hours"},
+    "member": {"standard_name": "realization"},
+    "station": {"long_name": "station identifier"},
+    "latitude": {"standard_name": "latitude", "units": "degrees_north"},
+    "longitude": {"standard_name": "longitude", "units": "degrees_east"},
+}
+
+
+def described(name: str, unit: str) -> dict[str, str]:
+    """The attributes of a variable's values."""
+    variable = describe(name, unit)
+    standard = variable.standard_name
+    if unit == "ug/m3":
+        standard = standard.replace("mole_fraction", "mass_concentration")
+    named = {"standard_name": standard} if standard else {}
+    return {**named, "long_name": variable.label, "units": unit}
+
+
+def write(data: xr.Dataset, path: Path) -> None:
+    data = data.copy()
+    for name in _ATTRIBUTES.keys() & data.coords.keys():
+        values = data[name].values
+        if name in {"time", "cycle", "lead"}:
+            values = (values if name == "lead" else to_hours(values)).astype(np.int32)
+        data.coords[name] = (data[name].dims, values, _ATTRIBUTES[name])
+    data = data.rename({ours: theirs for ours, theirs in CF_NAMES.items() if ours in data.coords})
+    data.attrs = {"Conventions": "CF-1.11", **data.attrs}
+    no_gaps = {name: {"_FillValue": None} for name in data.dims if name in data.coords}
+    with LOCK:
+        data.to_netcdf(path, engine="netcdf4", encoding=no_gaps)
