@@ -96,7 +96,7 @@ def _find_header(block: str) -> tuple[Header, str]:
     best, most = None, 0.0
     for number, line in filled:
         for separator in filter(line.__contains__, _SEPARATORS):
-            titles = _fields(line[: limits.LINE_BYTES], separator)
+            titles = _fields(line, separator)
             columns = columns_of(titles)
             roles = roles_of(columns)
             # A title such as "Station: X, Date: Y" can name two, so go on looking.
@@ -113,15 +113,15 @@ def _find_header(block: str) -> tuple[Header, str]:
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    start = line[: limits.LINE_BYTES]  # the csv module refuses long fields
+    return next(csv.reader([start], delimiter=separator, skipinitialspace=True), [])
 
 
 def _parse(block: str, header: Header, first_line: int) -> tuple[pa.Table, np.ndarray, list[int]]:
     """A block's rows, the line of each, and the lines with too few or too many fields."""
     table, misfits = _read(block, header)
-    if any("\n" in text or len(text) > limits.LINE_BYTES for text in misfits.values()):
-        row = next(n for n, text in misfits.items() if "\n" in text or text[limits.LINE_BYTES :])
-        raise TrueplumeError(f'Line {first_line + row} never ends. Close or remove its quote (").')
+    if len(table) + len(misfits) < block.count("\n") + (not block.endswith("\n")):
+        _check_quotes(block, header, first_line)
     rows = np.delete(np.arange(len(table) + len(misfits), dtype=np.int32), list(misfits))
     mended = {row: text for row, raw in misfits.items() if (text := _mend(raw, header))}
     if mended:
@@ -129,6 +129,22 @@ def _parse(block: str, header: Header, first_line: int) -> tuple[pa.Table, np.nd
         table = pa.concat_tables([table, _read("".join(mended.values()), header)[0]])
         table, rows = table.take(np.argsort(rows)), np.sort(rows)
     return table, first_line + rows, [first_line + row for row in misfits if row not in mended]
+
+
+def _check_quotes(block: str, header: Header, first_line: int) -> None:
+    """A quoted cell may hold line breaks, but one that holds whole rows was never closed."""
+    opened = None
+    for number, line in enumerate(block.split("\n"), first_line):
+        if (
+            opened
+            and '"' not in line
+            and line.count(header.separator) >= header.columns[-1].position
+        ):
+            break
+        if line.count('"') % 2:
+            opened = None if opened else number
+    if opened:
+        raise TrueplumeError(f'Line {opened} opens a quote (") and does not close it. Remove it.')
 
 
 def _read(block: str, header: Header) -> tuple[pa.Table, dict[int, str]]:

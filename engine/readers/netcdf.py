@@ -1,5 +1,6 @@
 """Gridded forecasts in CF NetCDF."""
 
+import warnings
 from pathlib import Path
 
 import netCDF4
@@ -47,16 +48,30 @@ def _open(path: Path) -> xr.Dataset:
         )
     except (OSError, RuntimeError, ValueError) as error:
         raise TrueplumeError(_DAMAGED) from error
-    # The classic format is not compressed, and reads as zeros past its end.
-    with path.open("rb") as file:
-        if file.read(3) == b"CDF" and raw.nbytes > path.stat().st_size:
-            raw.close()
-            raise TrueplumeError(_DAMAGED)
+    if _is_cut_short(path, raw):
+        raw.close()
+        raise TrueplumeError(_DAMAGED)
     for variable in raw.variables.values():
         # What was never written holds the library's default, which xarray takes for a number.
         if variable.dtype.kind == "f" and not {"_FillValue", "missing_value"} & set(variable.attrs):
             variable.attrs["_FillValue"] = variable.dtype.type(netCDF4.default_fillvals["f8"])
     return xr.decode_cf(raw, decode_times=False, decode_timedelta=False, decode_coords=False)
+
+
+def _is_cut_short(path: Path, raw: xr.Dataset) -> bool:
+    """The NetCDF library reads zeros past the end of a classic file, where SciPy's reader fails."""
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature not in (b"CDF\x01", b"CDF\x02"):
+        return signature == b"CDF\x05" and raw.nbytes > path.stat().st_size
+    from scipy.io import netcdf_file
+
+    with warnings.catch_warnings(action="ignore"):  # about closing a half-read file
+        try:
+            netcdf_file(path, mmap=True).close()
+        except (ValueError, IndexError, TypeError):
+            return True
+    return False
 
 
 def _deliver(origin: str, file: xr.Dataset, hints: Hints) -> Delivery:

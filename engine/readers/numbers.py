@@ -15,14 +15,14 @@ from trueplume.engine.schema.errors import TrueplumeError
 
 MISSING = frozenset({
     "", "-", "--", "---", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null",
-    "none", "nil", "missing", "nodata", "no data", "m", "\\n",
+    "none", "nil", "missing", "nodata", "no data", "m", "\\n", "inf", "-inf",
 })  # fmt: skip
 SENTINELS = (-999, -999.9, -999.99, -9999, -9999.9, -99999)
 
 _OTHER_MARK = {".": ",", ",": "."}
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[+-]?(?=\D?\d)(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?",
+        rf"[+-]?(?=[.,]?\d)(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?",
         re.ASCII,
     )
     for mark, other in _OTHER_MARK.items()
@@ -84,11 +84,14 @@ def _readings(cells: pa.ChunkedArray) -> _Readings:
         for text in coded.dictionary.to_pylist()
     ]
     point, comma = (np.array([_number(text, mark) for text in texts]) for mark in ".,")
-    return _Readings(coded.indices.to_numpy(), point, comma, np.isin(texts, list(MISSING)))
+    missing = np.array([text in MISSING for text in texts])
+    return _Readings(coded.indices.to_numpy(), point, comma, missing)
 
 
 def _number(text: str, mark: str) -> float:
     text = text.replace("−", "-").replace("–", "-").replace("\u2019", "'")
+    if negative := re.fullmatch(r"\((.+)\)|(.+)-", text):  # as accounting formats have it
+        text = "-" + (negative[1] or negative[2])
     # Units and hemispheres, as in 45 % and 118.2° W.
     if suffix := re.search(r"(?<=\d) ?(%|°? ?[nesw]|°)$", text):
         text = "-" * suffix[1].endswith(("s", "w")) + text[: suffix.start()]

@@ -102,7 +102,7 @@ def _keys(sheet: Sheet, hints: Hints) -> tuple[Keys, bool]:
 def _members(sheet: Sheet) -> pd.Categorical | None:
     if "member" not in sheet.roles:
         return None
-    members = sheet.text(sheet.roles["member"])
+    members = sheet.ids(sheet.roles["member"])
     if (members == "")[sheet.kept].all():
         return None
     sheet.set_aside(members == "", "no member")

@@ -1,6 +1,7 @@
 """A table's rows while they are read: which are kept, and why the others are not."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ class Sheet:
         self.separator = cells.header.separator
         self.lines = cells.lines
         self.roles = roles_of(self.columns)
-        self.stations = self.text(self.roles["station"])
+        self.stations = self.ids(self.roles["station"])
         self.kept = ~self._empty_rows()
         self.account = Account(name, "table", read=int(self.kept.sum()) + len(cells.ragged))
         if not self.account.read:
@@ -41,6 +42,13 @@ class Sheet:
         codes, categories = pd.factorize(labels, sort=True)
         codes = codes.astype(np.int32)[whole.indices.to_numpy()]
         return pd.Categorical.from_codes(codes, pd.Index(categories, object), validate=False)
+
+    def ids(self, column: Column) -> pd.Categorical:
+        """Text, less the `.0` that a program puts on every id once it takes them for numbers."""
+        cells = self.text(column)
+        if not all(re.fullmatch(r"(\d+\.0)?", label) for label in cells.categories):
+            return cells
+        return cells.rename_categories(lambda label: label.removesuffix(".0"))
 
     def set_aside(self, rows: np.ndarray, reason: str, shown: Column | None = None) -> None:
         """Drop the rows of a mask, each counted under its first fault."""
@@ -72,7 +80,7 @@ class Sheet:
 
 
 def _trim(cell: str) -> str:
-    text = cell.strip()
+    text = " ".join(unicodedata.normalize("NFC", cell).split())
     # Quotes after a space, and ="007", which is how spreadsheets are made to keep zeros.
     if match := re.fullmatch(r'=?"([^"]*)"', text):
         text = match[1].strip()

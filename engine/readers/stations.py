@@ -20,6 +20,7 @@ _CODE = re.compile(r"0\d+|\d{10,}|\d+[A-Za-z]")
 def read_stations(sheet: Sheet) -> Delivery:
     roles = sheet.roles
     ids = np.asarray(sheet.stations)
+    sheet.set_aside(sheet.stations.isin(["Total", "TOTAL", "total"]), "a total", roles["station"])
     repeated = np.zeros(len(ids), bool)
     repeated[sheet.kept] = pd.Index(ids[sheet.kept]).duplicated(keep="last")
     sheet.set_aside(repeated, "a later row for the same station", roles["station"])
@@ -35,7 +36,7 @@ def read_stations(sheet: Sheet) -> Delivery:
         first = sheet.cite(rows, roles["station"])
         sheet.account.notes.append(f"{rows.sum():,} without a position, the first on {first}.")
 
-    names = np.asarray(sheet.text(roles.get("name", roles["station"])))
+    names = np.asarray(sheet.ids(roles.get("name", roles["station"])))
     table = {
         "name": np.where(names == "", ids, names),
         "lat": np.where(unlocated, np.nan, lat),

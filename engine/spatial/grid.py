@@ -55,7 +55,7 @@ def locate(grid: xr.DataArray, lat: ArrayLike, lon: ArrayLike) -> Indices:
     On a grid that circles the globe, a column past the last lies between it and the first.
     """
     lat, lon = np.broadcast_arrays(np.asarray(lat, float), np.asarray(lon, float))
-    row, column = np.full((2, *lat.shape), np.nan)
+    row, column = np.full(lat.shape, np.nan), np.full(lat.shape, np.nan)
     known = (abs(lat) <= 90) & np.isfinite(lon)
     row[known], column[known] = _locator(grid)(lat[known], lon[known])
     outside = np.isnan(row + column)
