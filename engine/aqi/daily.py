@@ -109,6 +109,12 @@ def of_forecasts(
     return data.assign(observed_hours=(tuple(coords), np.nan_to_num(hours_seen).astype(np.int8)))
 
 
+def as_given(values: xr.DataArray) -> xr.Dataset:
+    """Of data that came as days."""
+    tables = {"value": values, "complete": values.notnull()}
+    return xr.Dataset(tables, attrs={"variable": values.name})
+
+
 def counted(days: xr.Dataset) -> xr.DataArray:
     """The values of the days that are complete enough to score or export."""
     return days["value"].where(days["complete"]).rename(days.attrs["variable"])

@@ -6,10 +6,9 @@ from typing import Any
 
 import param
 
-from trueplume.engine.methods.base import Method, Task
+from trueplume.engine.methods.base import Method as Method
+from trueplume.engine.methods.base import Task as Task
 from trueplume.engine.schema.errors import TrueplumeError, unknown
-
-__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Task", "create", "method_class", "setting_names"]
 
 DEFAULT_METHOD = "kfan"
 METHODS = {
@@ -29,10 +28,15 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
 
 
-def method_class(name: str) -> type[Method]:
+def method_name(text: str) -> str:
+    name = text.strip().lower().replace("_", "-")
     if name not in METHODS:
-        raise unknown("method", name, METHODS)
-    return resolve_name(f"{__name__}.{METHODS[name]}")
+        raise unknown("method", text, METHODS)
+    return name
+
+
+def method_class(name: str) -> type[Method]:
+    return resolve_name(f"{__name__}.{METHODS[method_name(name)]}")
 
 
 def setting_names(name: str) -> list[str]:

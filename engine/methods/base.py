@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ class Method(param.Parameterized):
     """A way to correct forecasts. Its parameters are its settings."""
 
     revision: ClassVar[int] = 1  # raise it when results change, and stored ones go stale
-    resumes: ClassVar[bool] = False  # whether a cycle builds on the results of all before it
+    resumes: ClassVar[tuple[str, ...]] = ()  # what it needs of all earlier cycles' results
 
     cutoff = param.Integer(
         0,
@@ -60,10 +60,6 @@ class Method(param.Parameterized):
         doc="Also use observations from this many hours after the issue time.",
         precedence=9,
     )
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in self.param.values().items() if name != "name"}
 
     @property
     def history_days(self) -> int | None:

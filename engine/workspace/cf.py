@@ -36,7 +36,19 @@ def described(name: str, unit: str) -> dict[str, str]:
     return {**named, "long_name": variable.label, "units": unit}
 
 
-def write(data: xr.Dataset, path: Path) -> None:
+def with_projection(grids: xr.Dataset, wkt: str | None) -> xr.Dataset:
+    if wkt is None:
+        return grids
+    import pyproj
+
+    crs = pyproj.CRS(wkt)
+    axes = {axis["axis"].lower(): axis for axis in crs.cs_to_cf()}
+    mapped = {name: grid.assign_attrs(grid_mapping="crs") for name, grid in grids.items()}
+    grids = grids.assign(mapped).assign(crs=((), np.int32(0), crs.to_cf()))
+    return grids.assign_coords({dim: grids[dim].assign_attrs(axes[dim]) for dim in ("y", "x")})
+
+
+def write(data: xr.Dataset, path: Path, growing: str | None = None) -> None:
     data = data.copy()
     for name in _ATTRIBUTES.keys() & data.coords.keys():
         values = data[name].values
@@ -47,4 +59,4 @@ def write(data: xr.Dataset, path: Path) -> None:
     data.attrs = {"Conventions": "CF-1.11", **data.attrs}
     no_gaps = {name: {"_FillValue": None} for name in data.dims if name in data.coords}
     with LOCK:
-        data.to_netcdf(path, engine="netcdf4", encoding=no_gaps)
+        data.to_netcdf(path, engine="netcdf4", encoding=no_gaps, unlimited_dims=growing)

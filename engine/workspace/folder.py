@@ -22,6 +22,8 @@ from trueplume.engine.workspace.grids import Grids
 from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
 
+Location = str | PathLike[str]
+
 FORMAT = 1
 CONFIG = "trueplume.toml"
 _NEW_CONFIG = f"""\
@@ -39,7 +41,7 @@ _NO_STATIONS = pd.DataFrame(
 
 
 class Workspace:
-    def __init__(self, path: "str | PathLike[str]") -> None:
+    def __init__(self, path: Location) -> None:
         self.path = Path(path).absolute()
         if not (self.path / CONFIG).is_file():
             raise TrueplumeError(f"{path} is not a workspace. `trueplume ingest` creates one.")
@@ -57,7 +59,7 @@ class Workspace:
         return f"Workspace({str(self.path)!r})"
 
     @classmethod
-    def create(cls, path: "str | PathLike[str]", *, simulated: bool = False) -> "Workspace":
+    def create(cls, path: Location, *, simulated: bool = False) -> "Workspace":
         """Open a workspace, making it first if need be."""
         folder = Path(path)
         folder.mkdir(parents=True, exist_ok=True)
@@ -160,11 +162,15 @@ class Workspace:
         raise unknown("variable", text, self.variables())
 
     def _in(self, kind: str, source: str) -> Path:
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", source):
-            raise TrueplumeError(
-                f"{source!r} cannot name a source. Use lower-case letters, digits, - and _."
-            )
         return self.path / kind / source
+
+
+def source_name(text: str) -> str:
+    """A source's name, which is also a folder's."""
+    name = text.strip().lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        raise TrueplumeError(f"{text!r} cannot name a source. Use letters, digits, - and _.")
+    return name
 
 
 def _names(folders: Iterator[Path]) -> list[str]:

@@ -48,27 +48,17 @@ class Grids:
             cells = {name: c for name, c in whole.coords.items() if {"y", "x"} & set(c.dims)}
             whole = part.assign_coords(cells).combine_first(whole).assign_attrs(part.attrs)
         if not (stored and whole.equals(stored[0])):
-            cf.write(as_cf(whole), batch.stage(self._path(cycle)))
+            cf.write(_as_cf(whole), batch.stage(self._path(cycle)))
         return whole
 
     def _path(self, cycle: np.datetime64) -> Path:
         return self._folder / f"{np.datetime_as_string(cycle, 'h')}.nc"
 
 
-def as_cf(grid: xr.DataArray) -> xr.Dataset:
-    """A grid with its projection and axes described as CF asks."""
-    name, attrs = str(grid.name), cf.described(str(grid.name), grid.attrs["units"])
+def _as_cf(grid: xr.DataArray) -> xr.Dataset:
     data = grid.to_dataset().assign_attrs(grid.attrs)
-    if wkt := data.attrs.pop("crs_wkt", None):
-        import pyproj
-
-        crs = pyproj.CRS(wkt)
-        data["crs"] = ((), np.int32(0), crs.to_cf())
-        axes = {axis["axis"].lower(): axis for axis in crs.cs_to_cf()}
-        data = data.assign_coords({dim: data[dim].assign_attrs(axes[dim]) for dim in ("y", "x")})
-        attrs["grid_mapping"] = "crs"
-    data[name].attrs = attrs
-    return data
+    data[grid.name].attrs = cf.described(str(grid.name), grid.attrs["units"])
+    return cf.with_projection(data, data.attrs.pop("crs_wkt", None))
 
 
 def _check_same_grid(first: xr.DataArray, second: xr.DataArray) -> None:

@@ -69,8 +69,10 @@ def union(pieces: Sequence[Piece]) -> Axes:
     return {dim: joined([piece.axes[dim] for piece in pieces]) for dim in pieces[0].axes}
 
 
-def join(pieces: Iterable[Piece], axes: Axes, *, blanks_win: bool = False) -> dict[str, np.ndarray]:
-    """The pieces' tables on `axes`. A later piece wins where it has a value, or always."""
+def join(
+    pieces: Iterable[Piece], axes: Axes, names: Sequence[str] = (), *, blanks_win: bool = False
+) -> dict[str, np.ndarray]:
+    """All tables, or the named, on `axes`. A later piece wins where it has a value, or always."""
     shape = tuple(map(len, axes.values()))
     tables: dict[str, np.ndarray] = {}
     written = np.zeros(shape[1], bool)
@@ -79,7 +81,8 @@ def join(pieces: Iterable[Piece], axes: Axes, *, blanks_win: bool = False) -> di
         source = _index([np.flatnonzero(places >= 0) for places in found])
         target = _index([places[places >= 0] for places in found])
         steps = found[1][found[1] >= 0]
-        for name, table in piece.tables.items():
+        for name in names or piece.tables:
+            table = piece.tables[name]
             if name not in tables:
                 tables[name] = np.full(shape, np.nan if table.dtype.kind == "f" else 0, table.dtype)
             values = table[source]

@@ -12,7 +12,7 @@ class Kfan(Analog, Kalman):
 
     # The search is the cost. Its guesses are kept, and the filter is run over all of them again,
     # so that the next cycle equals a full run.
-    resumes = True
+    resumes = ("guess",)
 
     @property
     def history_days(self) -> None:

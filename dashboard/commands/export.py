@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from trueplume import engine
+from trueplume.dashboard.commands import options
+
+
+def export(
+    workspace: options.Workspace,
+    variable: options.Variable,
+    method: Annotated[str, Option(metavar="M", help="A method, raw or observed.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Ending in .csv, .csv.gz or .nc.")],
+    units: options.Units = None,
+    quantiles: Annotated[
+        list[str] | None, Option(metavar="0.1,0.9", help="Add these quantiles of the members.")
+    ] = None,
+    daily: options.Daily = False,
+    statistic: options.Statistic = None,
+    stations: Annotated[bool, Option("--stations", help="NetCDF of stations, not grids.")] = False,
+    start: options.Start = None,
+    end: options.End = None,
+    settings: options.Settings = None,
+    source: options.Source = None,
+) -> None:
+    """Write forecasts or observations as CSV or CF NetCDF."""
+    with options.progress_bar("Exporting") as progress:
+        path = engine.export(
+            workspace,
+            variable,
+            method,
+            out,
+            units=units,
+            quantiles=options.numbers(quantiles or [], "--quantiles"),
+            daily=daily,
+            statistic=statistic,
+            stations=stations,
+            start=start,
+            end=end,
+            settings=options.pairs(settings, "--set"),
+            source=source,
+            progress=progress,
+        )
+    print(f"Wrote {path}")

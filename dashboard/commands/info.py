@@ -1,0 +1,7 @@
+from trueplume import engine
+from trueplume.dashboard.commands import options
+
+
+def info(workspace: options.Workspace) -> None:
+    """Say what a workspace holds, and which results are stale."""
+    print(engine.info(workspace))

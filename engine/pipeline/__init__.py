@@ -1,0 +1,1 @@
+"""The jobs that commands and views call, each on a workspace."""

@@ -1,0 +1,81 @@
+"""A run's daily values and their air quality index."""
+
+from collections.abc import Callable
+
+import numpy as np
+import xarray as xr
+
+from trueplume.engine.aqi import daily
+from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.distributions import member_mean
+from trueplume.engine.pipeline import results
+from trueplume.engine.pipeline.results import Ids
+from trueplume.engine.pipeline.runs import Run, Subject
+from trueplume.engine.schema.errors import TrueplumeError, unknown
+from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema.period import Period
+from trueplume.engine.schema.progress import Progress, silent
+from trueplume.engine.schema.variables import Statistic, Variable
+
+# How far back the cycles that fill a day's elapsed hours can lie.
+FILL = (daily.ELAPSED + daily.PREVIOUS_CYCLE_HOURS) * HOUR
+
+
+def statistic_of(subject: Subject, name: str | None) -> Statistic:
+    """The named daily statistic, or the variable's usual one."""
+    usual = subject.variable.daily
+    chosen = next((known for known in daily.STATISTICS if known == (name or usual)), None)
+    if chosen is None:
+        raise unknown("daily statistic", name, daily.STATISTICS)
+    if subject.is_daily and chosen != usual:
+        raise TrueplumeError(f"The data is daily, so it has no {daily.STATISTICS[chosen]}.")
+    return chosen
+
+
+def with_fill(period: Period) -> Period:
+    return Period(period.start - FILL, period.end)
+
+
+def of_run(
+    run: Run, period: Period, statistic: Statistic, ids: Ids = None, progress: Progress = silent
+) -> xr.Dataset:
+    """See `daily.of_forecasts`. A raw ensemble's day is the mean of its members' days."""
+    hourly = results.values(run, with_fill(period), ids, progress)
+    if run.method.name != "raw" or "member" not in run.subject.forecasts.axes:
+        return of_hours(run, hourly, period, statistic)
+    members = run.subject.forecasts.read(with_fill(period), station=hourly["station"].values)
+    days = of_hours(run, members, period, statistic)
+    whole = member_mean(daily.counted(days))
+    value = whole.fillna(member_mean(days["value"].rename(whole.name)))
+    return days.max("member", keep_attrs=True).assign(value=value, complete=whole.notnull())
+
+
+def of_hours(run: Run, hourly: xr.DataArray, period: Period, statistic: Statistic) -> xr.Dataset:
+    """The period's days, from a run's values or members over `with_fill(period)`."""
+    subject, ids, cycles = run.subject, hourly["station"].values, hourly["cycle"].values
+    if subject.is_daily:
+        days = daily.as_given(hourly)
+    else:
+        elapsed = Period(cycles[0] - 2 * DAY, cycles[-1] + run.method.cutoff * HOUR)
+        observed, stations = subject.observed(elapsed, ids), subject.stations.loc[ids]
+        days = daily.of_forecasts(hourly, stations, statistic, observed, run.method.cutoff)
+    return days.isel(cycle=period.holds(cycles))
+
+
+def index(
+    scale: Scale,
+    variable: Variable,
+    value_of: Callable[[Statistic], xr.DataArray],
+    daily_only: bool,
+) -> xr.DataArray | None:
+    """The index of each day, from every statistic that the scale looks at; None if it has none."""
+    statistics = [table.statistic for table in scale.tables_for(variable)]
+    if variable.daily not in statistics:
+        return None
+    usual = value_of(variable.daily)
+    others = [] if daily_only else [name for name in statistics if name != variable.daily]
+    values = {name: value_of(name).reindex_like(usual).values for name in others}
+    found = scale.index(variable, {variable.daily: usual.values, **values})
+    return usual.copy(data=np.where(usual.isnull(), np.nan, found).astype(np.float32)).drop_attrs(
+        deep=False
+    )

@@ -1,0 +1,89 @@
+"""What a workspace holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trueplume.engine.methods import as_text
+from trueplume.engine.pipeline import results
+from trueplume.engine.pipeline.runs import Run, Subject
+from trueplume.engine.schema.period import stamp
+from trueplume.engine.workspace import Workspace
+from trueplume.engine.workspace.folder import FORMAT, Location
+from trueplume.engine.workspace.series import Series
+
+
+@dataclass(frozen=True)
+class Info:
+    heading: str
+    variables: dict[str, list[str]]  # a line for each thing held
+
+    def __str__(self) -> str:
+        parts = ["\n  ".join([name, *lines]) for name, lines in self.variables.items()]
+        return "\n\n".join([self.heading, *parts])
+
+
+def info(workspace: Location) -> Info:
+    """The stations, observations, forecasts, grids and runs, and which runs are stale."""
+    folder = Workspace(workspace)
+    label = ", simulated data" if folder.simulated else ""
+    heading = (
+        f"{folder.path}: format {FORMAT}, {_count(len(folder.stations()), 'listed station')}{label}"
+    )
+    variables = {}
+    for name in folder.variables():
+        variable, lines = folder.variable(name), []
+        for daily in (False, True):
+            if series := folder.observations(name, daily=daily):
+                kind = "daily observations" if daily else "observations"
+                lines.append(f"{kind}: {_stations(series)}, {_span(series.steps, dates=daily)}")
+        for source in folder.sources():
+            lines += _forecasts(Subject(folder, variable, source))
+        variables[f"{name} [{variable.units}]"] = lines
+    return Info(heading, variables)
+
+
+def _forecasts(subject: Subject) -> list[str]:
+    lines, series, cycles = [], subject.forecasts, subject.grids.cycles
+    if series:
+        leads, members = series.axes["lead"], series.axes.get("member", ())
+        facts = [_stations(series), _count(len(series.steps), "cycle"), _span(series.steps)]
+        facts += ["daily" if subject.is_daily else f"leads {leads[0]} to {leads[-1]} h"]
+        facts += [_count(len(members), "member")] if len(members) else []
+        lines.append(f"forecasts ({subject.source}): {', '.join(facts)}")
+    if len(cycles):
+        sizes = subject.grids.outline(cycles[-1]).sizes
+        facts = [f"{sizes['x']}x{sizes['y']}", _count(len(cycles), "cycle"), _span(cycles)]
+        lines.append(f"grids ({subject.source}): {', '.join(facts)}")
+    for stored in subject.workspace.all_results(subject.variable.name, subject.source):
+        lines.append(_run(subject.run(stored.record["method"], stored.record["settings"])))
+    return lines
+
+
+def _run(run: Run) -> str:
+    cycles = run.subject.forecasts.steps[run.period.holds(run.subject.forecasts.steps)]
+    behind = results.lacking(
+        run, run.period, results.only_current(run, run.stored.headers(run.period))
+    )
+    changes = " ".join(f"{name}={as_text(value)}" for name, value in run.changes.items())
+    state = f"{len(behind):,} stale or not yet corrected" if len(behind) else "current"
+    return (
+        f"run {run.label} ({run.subject.source}; {changes or 'default settings'}; reads "
+        f"{', '.join(run.inputs)}): {_count(len(cycles), 'cycle')}, {state}"
+    )
+
+
+def _stations(series: Series) -> str:
+    return _count(len(series.axes["station"]), "station")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _span(times: np.ndarray, dates: bool = False) -> str:
+    return (
+        " to ".join(stamp(time)[: 10 if dates else None] for time in times[[0, -1]])
+        if len(times)
+        else "empty"
+    )

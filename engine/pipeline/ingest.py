@@ -1,0 +1,195 @@
+"""Files into a workspace."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from trueplume.engine import readers
+from trueplume.engine.pipeline import stations as station_lists
+from trueplume.engine.schema.delivery import Account, Delivery
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import DEFAULT_SOURCE, is_daily
+from trueplume.engine.schema.progress import Progress, part, silent
+from trueplume.engine.schema.variables import CATALOGUE, with_units
+from trueplume.engine.workspace import Workspace
+from trueplume.engine.workspace.files import Batch
+from trueplume.engine.workspace.folder import Location, source_name
+
+
+@dataclass(frozen=True)
+class Report:
+    accounts: list[Account]
+    notes: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, [*self.accounts, *self.notes]))
+
+
+def ingest(
+    workspace: Location,
+    files: Location | Iterable[Location],
+    *,
+    source: str = DEFAULT_SOURCE,
+    units: Mapping[str, str] | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
+    timezone: str | None = None,
+    issue_time: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Read files into a workspace, which is created if need be. A bad file changes nothing.
+
+    Where files overlap, with each other or with what is stored, the later one wins.
+    """
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    hints, source = (
+        readers.Hints(units or {}, date_order, timezone, issue_time),
+        source_name(source),
+    )
+    deliveries = []
+    for path in paths:
+        deliveries.append(readers.read(path, hints))
+        progress(len(deliveries) / len(paths) / 2)
+    notes = store(Workspace.create(workspace), deliveries, source, part(progress, 1, 2))
+    return Report([delivery.account for delivery in deliveries], notes)
+
+
+def store(
+    workspace: Workspace,
+    deliveries: Sequence[Delivery],
+    source: str = DEFAULT_SOURCE,
+    progress: Progress = silent,
+) -> list[str]:
+    """Add deliveries, all or none, and say what the user should know."""
+    observations = [array for delivery in deliveries for array in delivery.observations]
+    forecasts = [array for delivery in deliveries for array in delivery.forecasts]
+    grids = [array for delivery in deliveries for array in delivery.grids]
+    with workspace.writing() as batch:
+        units, notes = _storage_units(workspace, observations + forecasts + grids)
+        _check_kinds(workspace, forecasts + grids, source)
+        before = workspace.stations()
+        stations = station_lists.updated(before, deliveries, notes)
+
+        series = defaultdict(list)
+        for array in observations + forecasts:
+            series[str(array.name), "time" in array.dims, is_daily(array)].append(array)
+        for done, ((name, observed, daily), arrays) in enumerate(series.items(), 1):
+            target = (
+                workspace.observations(name, daily=daily)
+                if observed
+                else workspace.forecasts(name, source)
+            )
+            target.add(batch, [with_units(array, units[name]) for array in arrays])
+            progress(done / len(series) / 2)
+
+        moved = station_lists.moved(before, stations)
+        beyond = _add_grids(
+            workspace, batch, grids, source, units, stations, moved, part(progress, 1, 2)
+        )
+        # Last, so that after a crash the next ingest still sees which stations are new.
+        if not station_lists.same(before, stations):
+            workspace.write_stations(batch, stations)
+        notes += [] if len(batch) else ["The workspace already held all of this."]
+
+    ids = {str(id_) for array in observations + forecasts for id_ in array["station"].values}
+    unlocated = ids - set(stations.dropna(subset="lat").index)
+    notes += _listed("Stations with data but no position, kept off the map until listed", unlocated)
+    notes += _listed("Stations beyond a grid, with no forecast from it", beyond)
+    progress(1)
+    return notes
+
+
+def _storage_units(
+    workspace: Workspace, arrays: list[xr.DataArray]
+) -> tuple[dict[str, str], list[str]]:
+    """A variable keeps the first unit that it came in, if that is an everyday one."""
+    units: dict[str, str] = {}
+    notes, held = [], workspace.variables()
+    for name, unit in dict.fromkeys((str(array.name), array.attrs["units"]) for array in arrays):
+        known = CATALOGUE.get(name)
+        if name not in units:
+            first = known.units if known and unit not in known.other_units else unit
+            units[name] = workspace.variable(name).units if name in held else first
+        if unit != units[name]:
+            by_gas_law = (
+                known and known.molar_mass and unit.endswith("m3") != units[name].endswith("m3")
+            )
+            conditions = " at 25 °C and 1013.25 hPa" if by_gas_law else ""
+            notes.append(f"{name} is converted from {unit} to {units[name]}{conditions}.")
+    return units, notes
+
+
+def _check_kinds(workspace: Workspace, arrays: list[xr.DataArray], source: str) -> None:
+    """A source's forecasts of a variable are all daily or none, and all ensembles or none."""
+
+    def kind(data: xr.DataArray) -> str:
+        ensemble = "ensemble" if "member" in data.dims else "single"
+        return f"{'daily' if is_daily(data) else 'timed'} {ensemble} forecasts"
+
+    kinds = defaultdict(set)
+    for array in arrays:
+        kinds[str(array.name)].add(kind(array))
+    for name, found in kinds.items():
+        series, grids = workspace.forecasts(name, source), workspace.grids(name, source)
+        found |= {kind(series.read(cycle=series.steps[:0]))} if series else set()
+        found |= {kind(grids.outline(grids.cycles[-1]))} if grids else set()
+        if len(found) > 1:
+            raise TrueplumeError(
+                f"The source {source!r} cannot hold both {' and '.join(sorted(found))} of {name}. "
+                "Give one of them a name of its own with --source."
+            )
+
+
+def _add_grids(
+    workspace: Workspace,
+    batch: Batch,
+    grids: list[xr.DataArray],
+    source: str,
+    units: Mapping[str, str],
+    stations: pd.DataFrame,
+    moved: pd.DataFrame,
+    progress: Progress,
+) -> set[str]:
+    """Store new grids and interpolate them to all stations, and stored ones to those that moved.
+
+    Returns the stations that lie beyond a grid.
+    """
+    cycles: dict[tuple[str, str, np.datetime64], list[xr.DataArray]] = defaultdict(list)
+    for grid in grids:
+        cycles[source, str(grid.name), grid["cycle"].values.astype("datetime64[s]")[()]].append(
+            grid
+        )
+    for other in workspace.sources() if len(moved) else []:
+        for name in workspace.forecast_variables(other):
+            for cycle in workspace.grids(name, other).cycles:
+                cycles.setdefault((other, name, cycle), [])
+    if not cycles:
+        return set()
+
+    from trueplume.engine.spatial.grid import interpolate  # slow to import, and tables need none
+
+    interpolated, beyond = defaultdict(list), set()
+    for done, ((owner, name, cycle), parts) in enumerate(cycles.items(), 1):
+        stored = workspace.grids(name, owner)
+        parts = [with_units(p.compute().astype(np.float32, copy=False), units[name]) for p in parts]
+        whole = stored.add(batch, parts) if parts else stored.read(cycle)
+        targets = stations if parts else moved
+        if len(targets):
+            values = interpolate(whole, targets)
+            interpolated[owner, name].append(values)
+            blank = np.isnan(values.values).reshape(len(targets), -1).all(axis=1)
+            beyond |= set(targets.index[blank & targets["lat"].notna()])
+        progress(done / len(cycles))
+    for (owner, name), arrays in interpolated.items():
+        workspace.interpolated(name, owner).add(batch, arrays, blanks_win=True)
+    return beyond
+
+
+def _listed(what: str, ids: set[str]) -> list[str]:
+    return [f"{what}: {station_lists.some_of(ids)}."] if ids else []

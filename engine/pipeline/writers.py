@@ -1,0 +1,129 @@
+"""The file formats of an export. Each takes a dataset whose first variable is the value."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import xarray as xr
+
+from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.schema.layout import from_hours, is_daily, to_hours, valid_hours
+from trueplume.engine.workspace import cf
+
+ROWS_AT_A_TIME = 1_000_000
+# CSV has no header for attributes, so those that must not get lost become its last columns.
+LABELS = ("cutoff_hours", "data")
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    is_formula = re.match(r"[=+\-@\t\r]", text) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
+    return f"'{text}" if is_formula else text
+
+
+def write_csv(data: xr.Dataset, scale: Scale, path: Path, attrs: Mapping[str, str]) -> None:
+    value = next(iter(data.values()))
+    ids = [as_cell(str(id_)) for id_ in data["station"].values]
+    heading = f"{value.name} [{value.attrs['units']}]"
+    texts = [*ids, heading, *(category.name for category in scale.categories)]
+    quoting = "needed" if any(re.search('[,"\r\n]', text) for text in texts) else "none"
+    times = _time_columns(value, as_days="daily_statistic" in attrs)
+
+    def tables() -> Iterator[pa.Table]:
+        step = max(ROWS_AT_A_TIME * len(ids) // max(value.size, 1), 1)
+        for start in range(0, len(ids), step):
+            block = data.isel(station=slice(start, start + step))
+            values = block[value.name].values.reshape(block.sizes["station"], -1)
+            station, case = np.nonzero(~np.isnan(values))
+            columns = {"station": pa.array(ids).take(start + station)}
+            columns |= {name: texts.take(case) for name, texts in times.items()}
+            columns[heading] = pa.array(values[station, case])
+            if "aqi" in block:
+                index = block["aqi"].values.reshape(values.shape)[station, case]
+                names = [as_cell(name) for name in scale.category(index).tolist()]
+                columns["aqi"] = pa.array(index, from_pandas=True).cast(pa.int64())
+                columns["category"] = pa.array(names, pa.string())
+            for level in block["quantile"].values if "quantiles" in block else ():
+                found = block["quantiles"].sel(quantile=level).values.reshape(values.shape)
+                columns[f"q{level:g}"] = pa.array(found[station, case], from_pandas=True)
+            labels = {name: pa.repeat(attrs[name], len(case)) for name in LABELS if name in attrs}
+            yield pa.table(columns | labels)
+
+    with pa.output_stream(path) as file:
+        for position, table in enumerate(tables()):
+            options = pyarrow.csv.WriteOptions(
+                include_header=not position, quoting_style=quoting, quoting_header=quoting
+            )
+            pyarrow.csv.write_csv(table, file, options)
+
+
+def write_stations(
+    data: xr.Dataset, stations: pd.DataFrame, path: Path, attrs: Mapping[str, str]
+) -> None:
+    listed = stations.loc[data["station"].values]
+    positions = {"latitude": listed["lat"].to_numpy(), "longitude": listed["lon"].to_numpy()}
+    positions["station_name"] = listed["name"].to_numpy(str)
+    placed = data.assign_coords({name: ("station", column) for name, column in positions.items()})
+    cf.write(_described(placed, attrs), path)
+
+
+def write_grids(frames: Iterator[xr.Dataset], path: Path, attrs: Mapping[str, str]) -> None:
+    """One cycle at a time, as all of them may not fit in memory."""
+    cycle = cf.CF_NAMES["cycle"]
+    for position, frame in enumerate(frames):
+        data = _described(frame.expand_dims("cycle"), attrs)
+        if not position:
+            cf.write(cf.with_projection(data, frame.attrs.get("crs_wkt")), path, growing=cycle)
+            continue
+        with cf.LOCK, netCDF4.Dataset(path, "a") as file:
+            for name, array in data.variables.items():
+                if "cycle" in array.dims:
+                    values = to_hours(array.values) if array.dtype.kind == "M" else array.values
+                    file[cf.CF_NAMES.get(str(name), name)][position] = values[0]
+
+
+def _described(data: xr.Dataset, attrs: Mapping[str, str]) -> xr.Dataset:
+    data = data.copy()
+    value = next(iter(data.values()))
+    name, daily = str(value.name), is_daily(value)
+    if "cycle" in data.dims:
+        data.coords["time"] = (("cycle", "lead"), from_hours(valid_hours(data)))
+    data[name].attrs = cf.described(name, value.attrs["units"]) | (
+        {"period": "day"} if daily else {}
+    )
+    if "aqi" in data:
+        data["aqi"].attrs = {"long_name": "air quality index"}
+    if "quantiles" in data:
+        data["quantiles"].attrs = {
+            "long_name": f"quantiles of {name}",
+            "units": value.attrs["units"],
+        }
+        data = data.rename(quantiles=f"{name}_quantiles")
+    what = f"{data[name].attrs['long_name']}, {attrs['method']}"
+    return data.drop_attrs(deep=False).assign_attrs(
+        title=f"{what} (simulated data)" if "data" in attrs else what, **attrs
+    )
+
+
+def _time_columns(value: xr.DataArray, as_days: bool) -> dict[str, pa.Array]:
+    """The text of each of a station's cases."""
+
+    def text(hours: np.ndarray, dates: bool) -> pa.Array:
+        distinct, places = np.unique(hours.ravel(), return_inverse=True)
+        spelled = np.datetime_as_string(from_hours(distinct), "D" if dates else "s", "UTC")
+        return pa.array(spelled.tolist(), pa.string()).take(places)
+
+    if "time" in value.dims:
+        return {
+            "date" if as_days else "time": text(to_hours(value["time"].values), is_daily(value))
+        }
+    valid = valid_hours(value)
+    return {
+        "issue_time": text(valid - value["lead"].values, False),
+        "date" if as_days else "valid_time": text(valid, is_daily(value)),
+    }

@@ -1,0 +1,132 @@
+"""The cases that all methods share, and their scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from trueplume.engine.distributions import quantiles
+from trueplume.engine.kernels import in_parallel
+from trueplume.engine.schema.variables import variable_of
+from trueplume.engine.verification import sums
+from trueplume.engine.verification.groups import Cells, grouping_name
+from trueplume.engine.verification.scores import CONTINUOUS, SKILL, THRESHOLD, Score
+
+RESAMPLES = 1000
+INTERVAL = (0.025, 0.975)
+FEWEST_BLOCKS = 5  # resampling fewer says nothing
+MOST_RESAMPLED_CELLS = 2_000_000
+
+Sums = dict[str, np.ndarray]  # each (group, block)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Arrays on one (station, cycle, lead). `observed` is missing wherever any forecast is."""
+
+    forecasts: Mapping[str, xr.DataArray]
+    references: Mapping[str, xr.DataArray]
+    observed: xr.DataArray
+    stations: pd.DataFrame
+
+    @classmethod
+    def common(
+        cls,
+        forecasts: Mapping[str, xr.DataArray],
+        observed: xr.DataArray,
+        stations: pd.DataFrame,
+        references: Mapping[str, xr.DataArray] | None = None,
+    ) -> "Sample":
+        values = observed.values.copy()
+        for forecast in (*forecasts.values(), *(references or {}).values()):
+            values[np.isnan(forecast.values)] = np.nan
+        return cls(forecasts, references or {}, observed.copy(data=values), stations)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.observed.values)))
+
+    def scores(
+        self, by: Sequence[str] = (), thresholds: Sequence[float] = (), *, intervals: bool = True
+    ) -> pd.DataFrame:
+        """A row per method, group and threshold.
+
+        With `intervals`, each score has `_low` and `_high`: the central 95% of its values over
+        resampled blocks of days. All methods share the resamples, so skill is compared in pairs.
+        """
+        by = list(dict.fromkeys(map(grouping_name, by)))
+        cells = Cells.of(self.observed, self.stations, by, intervals)
+        observed, circular = _flat(self.observed), variable_of(self.observed).circular
+        arrays, moments = {**self.references, **self.forecasts}, {}
+
+        def add_up(name: str) -> None:
+            table = sums.moments(
+                _flat(arrays[name]), observed, cells.for_kernel, cells.centres, circular
+            )
+            moments[name] = _named(sums.MOMENTS, table)
+
+        in_parallel(add_up, list(arrays))
+        against = {f"square_{name}": moments[name]["square"] for name in self.references}
+        scores = CONTINUOUS | {f"skill_{name}": SKILL[f"skill_{name}"] for name in self.references}
+        if circular:
+            scores = {k: replace(s, formula=_nothing) if s.linear else s for k, s in scores.items()}
+
+        tables = []
+        for name, forecast in self.forecasts.items():
+            n = moments[name]["n"]
+            row = {"method": name, "n": n.sum(1).astype(np.int64), **cells.labels}
+            row |= _evaluate(scores, moments[name] | against, intervals)
+            tables += [] if len(thresholds) else [pd.DataFrame(row)]
+            for threshold in map(float, thresholds):
+                table = sums.outcomes(
+                    _flat(forecast), observed, cells.for_kernel, len(n), threshold
+                )
+                counts = _named(sums.OUTCOMES, table)
+                totals = {key: count.sum(1).astype(np.int64) for key, count in counts.items()}
+                events = _evaluate(THRESHOLD, counts | {"n": n}, intervals)
+                tables.append(pd.DataFrame(row | {"threshold": threshold} | totals | events))
+        table = pd.concat(tables, ignore_index=True)
+        first = ["method", "n", "bias", "mae", "rmse", *by]
+        rest = sorted(table.columns.drop(first), key=lambda name: name.endswith(("_low", "_high")))
+        table.attrs = {"by": by}
+        return table[first + rest]
+
+
+def _flat(data: xr.DataArray) -> np.ndarray:
+    return np.ascontiguousarray(data.values).reshape(len(data), -1)
+
+
+def _named(names: Sequence[str], table: np.ndarray) -> Sums:
+    return dict(zip(names, np.moveaxis(table, -1, 0), strict=True))
+
+
+def _nothing(totals: SimpleNamespace) -> np.ndarray:
+    return totals.n * np.nan
+
+
+def _evaluate(scores: Mapping[str, Score], blocks: Sums, intervals: bool) -> dict[str, np.ndarray]:
+    columns = _apply(scores, {name: table.sum(1) for name, table in blocks.items()})
+    if not intervals:
+        return columns
+    groups, count = blocks["n"].shape
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    ends = {name: np.full((groups, 2), np.nan) for name in scores if scores[name].best is not None}
+    enough = np.flatnonzero(np.count_nonzero(blocks["n"], axis=1) >= FEWEST_BLOCKS)
+    for part in np.array_split(enough, len(enough) * RESAMPLES // MOST_RESAMPLED_CELLS + 1):
+        resampled = _apply(
+            scores, {name: table[part] @ draws.T.astype(float) for name, table in blocks.items()}
+        )
+        for name, table in ends.items():
+            table[part] = quantiles(resampled[name], INTERVAL)
+    for name, table in ends.items():
+        columns[f"{name}_low"], columns[f"{name}_high"] = table.T
+    return columns
+
+
+def _apply(scores: Mapping[str, Score], totals: Sums) -> dict[str, np.ndarray]:
+    """A score that divides by zero is missing."""
+    with np.errstate(all="ignore"):
+        values = {name: score.formula(SimpleNamespace(**totals)) for name, score in scores.items()}
+    return {name: np.where(np.isfinite(value), value, np.nan) for name, value in values.items()}
