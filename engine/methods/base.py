@@ -28,6 +28,7 @@ class Task:
     stations: pd.DataFrame  # with `lat`, `lon` and `gmt_offset`
     first: int = 0  # the position of the first wanted cycle
     earlier: xr.Dataset | None = None  # the results before that, for a method that resumes
+    reforecasts: xr.Dataset | None = None  # like `forecasts`, with cycles and members of their own
 
     @cached_property
     def variable(self) -> Variable:
@@ -42,9 +43,14 @@ class Task:
         return hindsight.delays(self.observed, self.stations)
 
     @property
+    def ahead(self) -> xr.Dataset:
+        """The wanted cycles of the variable and its predictors."""
+        return self.forecasts.isel(cycle=slice(self.first, None))
+
+    @property
     def wanted(self) -> xr.DataArray:
         """The raw forecasts to correct."""
-        return self.forecasts[self.variable.name].isel(cycle=slice(self.first, None))
+        return self.ahead[self.variable.name]
 
 
 class Method(param.Parameterized):
@@ -64,6 +70,10 @@ class Method(param.Parameterized):
     @property
     def history_days(self) -> int | None:
         """How far back a cycle looks; None for all the way."""
+        return None
+
+    def objection(self, variable: Variable, ensemble: bool) -> str | None:
+        """Why it cannot correct such forecasts, to follow its name; None if it can."""
         return None
 
     def inputs(self, variable: str, available: Collection[str]) -> list[str]:

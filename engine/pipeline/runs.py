@@ -75,6 +75,12 @@ class Subject:
         return "period" in holder.attrs if holder else not self.hourly_observations
 
     @cached_property
+    def is_ensemble(self) -> bool:
+        if self.forecasts:
+            return "member" in self.forecasts.axes
+        return bool(self.grids) and "member" in self.grids.outline(self.cycles[-1]).dims
+
+    @cached_property
     def stations(self) -> pd.DataFrame:
         """Those with a forecast or an observation."""
         every = (self.forecasts, self.hourly_observations, self.daily_observations)
@@ -117,7 +123,10 @@ class Subject:
         """With `settings` over those in the workspace's file, over the defaults."""
         name = methods.method_name(method)
         usual = self.workspace.config.get("methods", {}).get(name, {})
-        return Run(self, methods.create(name, {**usual, **(settings or {})}))
+        made = methods.create(name, {**usual, **(settings or {})})
+        if objection := made.objection(self.variable, self.is_ensemble):
+            raise TrueplumeError(f"{name} {objection}.")
+        return Run(self, made)
 
     def latest_run(self, method: str, settings: Settings | None = None) -> "Run":
         """With `settings` over those of the method's latest `correct`, if there was one."""

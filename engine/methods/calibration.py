@@ -1,0 +1,32 @@
+"""The frame for methods that fit parameters, and turn a forecast into a distribution by them."""
+
+import xarray as xr
+
+from trueplume.engine.distributions import Distribution, member_mean
+from trueplume.engine.methods.base import Method, Task, settle
+from trueplume.engine.schema.progress import Progress, silent
+
+
+class Calibration(Method):
+    def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
+        """Parameters for the wanted cycles, on (cycle, lead) and any further dimensions.
+
+        They are NaN where history is lacking. Without `station`, they hold anywhere, as on a grid.
+        """
+        raise NotImplementedError
+
+    def predict(self, fit: xr.Dataset, forecasts: xr.Dataset) -> Distribution:
+        """From forecasts on the fit's cycles and leads, at stations or on a grid.
+
+        The first of `forecasts` is the variable. Where the fit is NaN, so is the distribution.
+        """
+        raise NotImplementedError
+
+    def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:
+        raw = member_mean(task.wanted)
+        mean = self.predict(self.fit(task, progress), task.ahead).mean().transpose(*raw.dims)
+        tables = settle(task.variable, raw.values, mean.values)
+        return xr.Dataset({name: (raw.dims, table) for name, table in tables.items()}, raw.coords)
+
+    def distribution(self, task: Task, result: xr.Dataset) -> Distribution:
+        return self.predict(self.fit(task), task.ahead)
