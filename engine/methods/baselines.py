@@ -15,13 +15,15 @@ class Persistence(DayByDay):
     observations_suffice = True
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
-        return {"value": _recent_mean(days.observed, days.lag, days.first, 1)}
+        return {"value": _latest(days.observed, days.lag, days.first)}
 
 
 class RunningMean(DayByDay):
     """The forecast less its mean error over the last known days."""
 
-    days = param.Integer(7, bounds=(1, 365), label="Days", doc="How many known errors to average.")
+    revision = 2
+
+    days = param.Integer(7, bounds=(1, 365), label="Days", doc="How many known days to average.")
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
         bias = _recent_mean(days.raw - days.observed, days.lag, days.first, self.days)
@@ -48,22 +50,34 @@ class Climatology(DayByDay):
 
 
 @kernel
-def _recent_mean(values: np.ndarray, lag: np.ndarray, first: int, count: int) -> np.ndarray:
-    """The mean of the last `count` values that each day knows, however far back they lie."""
+def _latest(values: np.ndarray, lag: np.ndarray, first: int) -> np.ndarray:
+    """The last value that each day knows, however far back it lies."""
     stations, days, leads = values.shape
-    means = np.full((stations, days - first, leads), np.nan, np.float32)
-    totals = np.zeros(days + 1)  # of the first n values present
+    latest = np.full((stations, days - first, leads), np.nan, np.float32)
     for station in range(stations):
         for lead in range(leads):
-            n = 0
+            held = np.nan
             for day in range(lag[station, lead], days):
                 value = values[station, day - lag[station, lead], lead]
-                if not np.isnan(value):
-                    totals[n + 1] = totals[n] + value
-                    n += 1
-                if day >= first and n:
-                    used = min(n, count)
-                    means[station, day - first, lead] = (totals[n] - totals[n - used]) / used
+                held = held if np.isnan(value) else value
+                if day >= first:
+                    latest[station, day - first, lead] = held
+    return latest
+
+
+@kernel
+def _recent_mean(values: np.ndarray, lag: np.ndarray, first: int, count: int) -> np.ndarray:
+    """The mean of the values present on the last `count` days that each day knows."""
+    stations, days, leads = values.shape
+    means = np.empty((stations, days - first, leads), np.float32)
+    for station in range(stations):
+        for lead in range(leads):
+            totals, counts = _running_totals(values[station, :, lead])
+            for day in range(first, days):
+                end = max(day - lag[station, lead] + 1, 0)
+                start = max(end - count, 0)
+                total = totals[end] - totals[start]
+                means[station, day - first, lead] = total / (counts[end] - counts[start])
     return means
 
 
@@ -71,13 +85,9 @@ def _recent_mean(values: np.ndarray, lag: np.ndarray, first: int, count: int) ->
 def _seasonal_mean(values: np.ndarray, lag: np.ndarray, first: int, reach: int) -> np.ndarray:
     stations, days, leads = values.shape
     means = np.empty((stations, days - first, leads), np.float32)
-    totals, counts = np.zeros(days + 1), np.zeros(days + 1)  # before each day
     for station in range(stations):
         for lead in range(leads):
-            for day in range(days):
-                value = values[station, day, lead]
-                totals[day + 1] = totals[day] + (0 if np.isnan(value) else value)
-                counts[day + 1] = counts[day] + (not np.isnan(value))
+            totals, counts = _running_totals(values[station, :, lead])
             for day in range(first, days):
                 known, total, count = max(day - lag[station, lead] + 1, 0), 0.0, 0.0
                 for years in range(int((day + reach + 1) / DAYS_A_YEAR) + 1):
@@ -88,3 +98,13 @@ def _seasonal_mean(values: np.ndarray, lag: np.ndarray, first: int, reach: int) 
                     count += counts[end] - counts[start]
                 means[station, day - first, lead] = total / count
     return means
+
+
+@kernel
+def _running_totals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sum and the number of the values present before each day."""
+    totals, counts = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
+    for day, value in enumerate(values):
+        totals[day + 1] = totals[day] + (0 if np.isnan(value) else value)
+        counts[day + 1] = counts[day] + (not np.isnan(value))
+    return totals, counts

@@ -10,6 +10,7 @@ import xarray as xr
 from pandas.util import hash_array
 
 from trueplume.engine.schema.layout import TIME, to_hours
+from trueplume.engine.schema.pairing import columns
 from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.workspace import pieces
 from trueplume.engine.workspace.files import Batch
@@ -71,7 +72,9 @@ class Series:
         axes = self.axes | {step: self.steps[period.holds(self.steps)]}
         axes |= {dim: np.asarray(values) for dim, values in labels.items()}
         name = self._folders[0].name
-        paths = [p for p, header in self._headers.items() if period.holds(header.steps).any()]
+        paths = [
+            p for p, held in self._headers.items() if (columns(axes[step], held.steps) >= 0).any()
+        ]
         values = pieces.join(map(pieces.read, paths), axes).get(name)
         if values is None:
             values = np.full(tuple(map(len, axes.values())), np.nan, np.float32)
