@@ -1,6 +1,5 @@
-"""Uncertain forecasts, behind one interface."""
+"""Uncertain forecasts, behind one interface. Mixtures load on first use, since they need numba."""
 
-from trueplume.engine.distributions.base import Distribution
-from trueplume.engine.distributions.ensemble import Ensemble, member_mean, quantiles
+import lazy_loader
 
-__all__ = ["Distribution", "Ensemble", "member_mean", "quantiles"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,11 +1,11 @@
 """Equally likely members, of which any may be missing."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
+from trueplume.engine.distributions.base import Distribution, Points, axis, labelled
 from trueplume.engine.schema.variables import variable_of
 
 
@@ -22,7 +22,7 @@ def member_mean(forecast: xr.DataArray) -> xr.DataArray:
     return mean.astype(np.float32).rename(forecast.name).assign_attrs(forecast.attrs)
 
 
-def quantiles(values: np.ndarray, levels: Sequence[float]) -> np.ndarray:
+def quantiles(values: np.ndarray, levels: Points) -> np.ndarray:
     """Along the last axis, as NumPy's `nanquantile` but without its Python loop over the cases."""
     ordered = np.sort(values)
     last = np.maximum((~np.isnan(ordered)).sum(-1, keepdims=True) - 1, 0)
@@ -32,14 +32,23 @@ def quantiles(values: np.ndarray, levels: Sequence[float]) -> np.ndarray:
     return below + (above - below) * (position % 1)
 
 
-@dataclass(frozen=True)
-class Ensemble:
+def bandwidth(members: xr.DataArray) -> xr.DataArray:
+    """Silverman's kernel width for that many members, in their standard deviations."""
+    return 1.06 * np.maximum(members, 1) ** -0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(Distribution):
     values: xr.DataArray
 
     def mean(self) -> xr.DataArray:
         return member_mean(self.values)
 
-    def quantile(self, levels: Sequence[float]) -> xr.DataArray:
+    def std(self) -> xr.DataArray:
+        variance = (self._from(self.mean()) ** 2).mean("member")
+        return labelled(variance**0.5, self.values)
+
+    def quantile(self, levels: Points) -> xr.DataArray:
         """Interpolated between the members present, from the lowest at 0 to the highest at 1."""
         variable, values = variable_of(self.values), self.values.transpose(..., "member")
         members = values.values
@@ -50,8 +59,39 @@ class Ensemble:
         like = values.isel(member=0, drop=True).expand_dims(quantile=list(levels), axis=-1)
         return like.copy(data=found % 360 if variable.circular else found)
 
-    def cdf(self, value: float) -> xr.DataArray:
-        return (self.values <= value).where(self.values.notnull()).mean("member")
+    def cdf(self, value: float | xr.DataArray, *, strictly: bool = False) -> xr.DataArray:
+        if isinstance(value, xr.DataArray):  # or a member stored as 0.1 would not tie with 0.1
+            value = value.astype(np.result_type(self.values.dtype, np.float32))
+        below = self.values < value if strictly else self.values <= value
+        count = self.values.count("member")
+        share = below.sum("member") / count.where(count > 0)
+        return labelled(share + 0 * np.sign(value), self.values, "1")
+
+    def density(self, values: Points) -> xr.DataArray:
+        """Smoothed by Gaussian kernels of Silverman's width."""
+        variable, points, std = variable_of(self.values), axis("value", values), self.std()
+        width = (std * bandwidth(self.values.count("member"))).where(std != 0, np.inf)
+        bells = xr.apply_ufunc(np.exp, -0.5 * (self._from(points) / width) ** 2)
+        density = bells.mean("member") / (width * np.sqrt(2 * np.pi))
+        possible = (points >= variable.bounds[0]) & (points <= variable.bounds[1])
+        return labelled((density * possible).transpose(..., "value"), self.values, "1/({})")
 
     def members(self) -> xr.DataArray:
         return self.values
+
+    def crps(self, observed: xr.DataArray, *, fair: bool = False) -> xr.DataArray:
+        """Over the members present in each case. Directions are compared the short way round."""
+        from trueplume.engine.distributions.ensemble_crps import ensemble_crps  # needs numba
+
+        score = xr.apply_ufunc(
+            ensemble_crps,
+            self.values,
+            observed,
+            kwargs={"fair": fair, "circular": variable_of(self.values).circular},
+            input_core_dims=[["member"], []],
+            join="inner",
+        )
+        return labelled(score, self.values)
+
+    def _from(self, origin: xr.DataArray) -> xr.DataArray:
+        return xr.apply_ufunc(variable_of(self.values).difference, self.values, origin)

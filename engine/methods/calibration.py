@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from trueplume.engine.distributions import Distribution, member_mean
+from trueplume.engine.distributions import Distribution, member_mean, with_fallback
 from trueplume.engine.methods.base import Method, Task, settle
 from trueplume.engine.schema.progress import Progress, silent
 
@@ -29,4 +29,5 @@ class Calibration(Method):
         return xr.Dataset({name: (raw.dims, table) for name, table in tables.items()}, raw.coords)
 
     def distribution(self, task: Task, result: xr.Dataset) -> Distribution:
-        return self.predict(self.fit(task), task.ahead)
+        """Where a fit is lacking, the raw forecast is passed on."""
+        return with_fallback(self.predict(self.fit(task), task.ahead), task.wanted)

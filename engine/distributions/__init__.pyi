@@ -1,0 +1,9 @@
+from .base import Distribution as Distribution
+from .ensemble import Ensemble as Ensemble
+from .ensemble import member_mean as member_mean
+from .ensemble import quantiles as quantiles
+from .fallback import with_fallback as with_fallback
+from .mixture import Gamma0Mixture as Gamma0Mixture
+from .mixture import GammaMixture as GammaMixture
+from .mixture import Mixture as Mixture
+from .mixture import NormalMixture as NormalMixture
