@@ -1,12 +1,15 @@
 """Equally likely members, of which any may be missing."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import xarray as xr
 
 from trueplume.engine.distributions.base import Distribution, Points, axis, labelled
 from trueplume.engine.schema.variables import variable_of
+
+Count = TypeVar("Count", float, xr.DataArray)
 
 
 def member_mean(forecast: xr.DataArray) -> xr.DataArray:
@@ -32,9 +35,9 @@ def quantiles(values: np.ndarray, levels: Points) -> np.ndarray:
     return below + (above - below) * (position % 1)
 
 
-def bandwidth(members: xr.DataArray) -> xr.DataArray:
+def bandwidth(members: Count) -> Count:
     """Silverman's kernel width for that many members, in their standard deviations."""
-    return 1.06 * np.maximum(members, 1) ** -0.2
+    return 1.06 * members**-0.2
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Regression on a deterministic run, and ensembles dressed around it."""
