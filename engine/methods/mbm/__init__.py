@@ -1,0 +1,1 @@
+"""Member-by-member calibration (Van Schaeybroeck and Vannitsem 2015)."""
