@@ -1,0 +1,1 @@
+"""Geostatistical output perturbation (Gel, Raftery and Gneiting 2004)."""
