@@ -15,6 +15,7 @@ from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.workspace import Workspace
 
 METHODS = ("running-mean", "analog", DEFAULT_METHOD)
+ENSEMBLE, REFORECAST = "ensemble", "reforecast"  # the weather's sources
 
 
 def example(progress: Progress = silent) -> Workspace:
@@ -34,12 +35,19 @@ def example(progress: Progress = silent) -> Workspace:
 
 def build(folder: Path, progress: Progress = silent, **size: int) -> Workspace:
     """Simulate, store and correct. `size` is the number of `stations` and `days`."""
-    from trueplume.engine.demo.simulation import simulate  # slow to import, and needed once
+    # Slow to import, and needed once.
+    from trueplume.engine.demo.ensemble import simulate_ensemble
+    from trueplume.engine.demo.simulation import air_quality
+    from trueplume.engine.demo.world import make_world
 
-    workspace = Workspace.create(folder, simulated=True)
-    store(
-        workspace, [simulate(progress=part(progress, 0, 4), **size)], progress=part(progress, 1, 4)
-    )
-    for step, variable in enumerate(("pm25", "o3"), 2):
-        correct(workspace, variable, METHODS, progress=part(progress, step, 4))
+    workspace, world = Workspace.create(folder, simulated=True), make_world(**size)
+    store(workspace, [air_quality(world, part(progress, 0, 5))], progress=part(progress, 1, 5))
+    weather = simulate_ensemble(world)
+    store(workspace, [weather.forecasts], ENSEMBLE, part(progress, 4, 10))
+    store(workspace, [weather.reforecasts], REFORECAST, part(progress, 5, 10))
+    with workspace.writing() as batch:  # `store` would also interpolate to every other station
+        for grid in weather.grids:
+            workspace.grids(str(grid.name), ENSEMBLE).add(batch, [grid])
+    for step, variable in enumerate(("pm25", "o3"), 3):
+        correct(workspace, variable, METHODS, progress=part(progress, step, 5))
     return workspace

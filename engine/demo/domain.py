@@ -1,4 +1,4 @@
-"""The example's map: NOAA's Lambert domain, and the two sets of sites that sample it.
+"""The example's map: NOAA's Lambert domain, and the sets of sites that sample it.
 
 Values at sites are (hour, site). Weather lives on a coarse periodic lattice, and what the wind
 carries lives on the grid.
@@ -103,8 +103,15 @@ class Cells(Sites):
         return fields.reshape(*fields.shape[:-2], -1)
 
 
+class Samples(Sites):
+    """Sites for a pattern that has been read at them already."""
+
+    def from_lattice(self, fields: np.ndarray) -> np.ndarray:
+        return fields
+
+
 _ROWS, _COLUMNS = map(_spline_weights, map(np.arange, SHAPE), LATTICE_SHAPE)
 
 
-def lattice_to_grid(fields: np.ndarray) -> np.ndarray:
-    return _ROWS @ (fields @ _COLUMNS.T)
+def lattice_to_grid(fields: np.ndarray, step: int = 1) -> np.ndarray:
+    return _ROWS[::step] @ (fields @ _COLUMNS[::step].T)

@@ -1,53 +1,42 @@
 """The built-in example: a year of monitors and model runs over the US, ending in a wildfire."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from trueplume.engine.demo import domain, network
+from trueplume.engine.demo.arrays import labelled, on_grid
 from trueplume.engine.demo.chemistry import TRUTH
 from trueplume.engine.demo.domain import Cells, Sites
-from trueplume.engine.demo.landscape import Landscape, make_landscape
+from trueplume.engine.demo.landscape import Landscape
 from trueplume.engine.demo.model import LEADS, VARIABLES, daily_runs
 from trueplume.engine.demo.transport import carry_smoke, haze_by_day, is_smoky
-from trueplume.engine.demo.weather import make_pattern, surface_weather
+from trueplume.engine.demo.weather import surface_weather
+from trueplume.engine.demo.world import HOURS_OBSERVED_SINCE, World, make_world
 from trueplume.engine.schema.delivery import Account, Delivery
-from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import from_hours, to_hours
-from trueplume.engine.schema.variables import CATALOGUE
+from trueplume.engine.schema.layout import from_hours
+from trueplume.engine.schema.progress import Progress, silent
 
-LAST_CYCLE = np.datetime64("2026-08-12T12", "s")
-_HOURS_OBSERVED_SINCE = 2
 _UNBROKEN_CYCLES = 30
 
 
-def simulate(
-    seed: int = 0,
-    *,
-    stations: int = 320,
-    days: int = 405,
-    progress: Callable[[float], None] | None = None,
-) -> Delivery:
+def simulate(seed: int = 0, *, progress: Progress = silent, **size: int) -> Delivery:
+    """The air quality of a new world, whose `size` is its number of `stations` and `days`."""
+    return air_quality(make_world(seed, **size), progress)
+
+
+def air_quality(world: World, report: Progress = silent) -> Delivery:
     """Stations, observations, a forecast a day, and grids of the last forecasts.
 
-    There are grids for one cycle in 15, but for at least 2 and at most 10. `progress` is called
-    with the part done, from 0 to 1.
+    There are grids for one cycle in 15, but for at least 2 and at most 10.
     """
-    if days < 2:
-        raise TrueplumeError(f"The example takes at least 2 days, not {days}.")
-    report = progress or (lambda done: None)
-    rng = np.random.default_rng(seed)
-    cycles = to_hours(LAST_CYCLE) - 24 * np.arange(days)[::-1]
-    hours = np.arange(cycles[0], cycles[-1] + LEADS.size)
+    rng, cycles, hours, pattern = world.rng, world.cycles, world.hours, world.pattern
+    ground, table = world.ground, world.stations
+    stations, days = len(table), len(cycles)
     first_mapped = days - min(max(days // 15, 2), 10)
 
-    ground = make_landscape(rng)
-    table = network.choose_stations(rng, stations)
     monitors, cells = Sites(table["lat"].to_numpy(), table["lon"].to_numpy()), Cells()
     at_monitors, at_cells = ground.at(monitors), ground.at(cells)
-    pattern = make_pattern(rng, hours)
 
     haze = np.empty((hours.size, stations), np.float32)
     mapped_haze = []
@@ -57,7 +46,7 @@ def simulate(
             mapped_haze.append(cells.from_grid(field))
         report(0.1 + 0.4 * day / days)
 
-    observed = slice(hours.size - LEADS.size + _HOURS_OBSERVED_SINCE)
+    observed = slice(hours.size - LEADS.size + HOURS_OBSERVED_SINCE)
     truth = (pattern[observed], hours[observed], haze[observed])
     observations = _observe(rng, table, monitors, at_monitors, *truth)
 
@@ -74,11 +63,13 @@ def simulate(
             series[name][:, issued.searchsorted(cycles[day])] = values[name].T
         if day >= first_mapped:
             values = run.at(cells, at_cells, np.concatenate(mapped_haze[day - first_mapped :][:2]))
-            grids += [_grid(name, values[name], cycles[day]) for name in ("pm25", "o3")]
+            grids += [
+                on_grid(name, values[name], {"lead": LEADS}, cycles[day]) for name in ("pm25", "o3")
+            ]
         report(0.6 + 0.2 * day / days + 0.09 * len(grids) / (days - first_mapped))
 
     axes = {"station": table.index.to_numpy(str), "cycle": from_hours(issued), "lead": LEADS}
-    forecasts = [_array(name, series[name], axes) for name in VARIABLES]
+    forecasts = [labelled(name, series[name], axes) for name in VARIABLES]
     report(1.0)
     return Delivery(
         Account("Simulated example", "forecasts", item="cycles", read=issued.size),
@@ -116,17 +107,4 @@ def _observe(
         "o3": network.measure_o3(rng, TRUTH.o3(*air), weather),
     }
     axes = {"station": table.index.to_numpy(str), "time": from_hours(hours)}
-    return [_array(name, values.T, axes) for name, values in readings.items()]
-
-
-def _grid(name: str, values: np.ndarray, cycle: int) -> xr.DataArray:
-    axes = {"lead": LEADS, "y": domain.Y, "x": domain.X}
-    grid = _array(name, values.reshape(-1, *domain.SHAPE), axes)
-    position = {"latitude": (("y", "x"), domain.LAT), "longitude": (("y", "x"), domain.LON)}
-    grid = grid.assign_coords({**position, "cycle": from_hours(cycle)})
-    return grid.assign_attrs(crs_wkt=domain.CRS.to_wkt())
-
-
-def _array(name: str, values: np.ndarray, axes: dict[str, np.ndarray]) -> xr.DataArray:
-    data = np.ascontiguousarray(values, np.float32)
-    return xr.DataArray(data, axes, tuple(axes), name, {"units": CATALOGUE[name].units})
+    return [labelled(name, values.T, axes) for name, values in readings.items()]

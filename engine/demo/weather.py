@@ -68,6 +68,13 @@ def make_pattern(rng: np.random.Generator, hours: np.ndarray) -> np.ndarray:
     return pattern
 
 
+def drifted(state: np.ndarray, hours: int) -> np.ndarray:
+    """One hour's pattern, carried east unchanged."""
+    nodes, part = divmod(int(hours) * _DRIFT / LATTICE_STEP, 1)
+    behind, ahead = (np.roll(state, int(nodes) + step, axis=-1) for step in (0, 1))
+    return behind + part * (ahead - behind)
+
+
 def surface_weather(
     pattern: np.ndarray, hours: np.ndarray, sites: Sites, ground: Landscape
 ) -> Weather:
