@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from math import isfinite
 from pathlib import Path
 from typing import Annotated
 
@@ -40,10 +41,11 @@ def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
 
 def numbers(texts: list[str], option: str) -> list[float]:
     """From options that may each hold several, with commas between."""
-    try:
-        return [float(part) for text in texts for part in text.split(",")]
-    except ValueError:
-        raise TrueplumeError(f"{option} takes numbers, not {' '.join(texts)!r}.") from None
+    with suppress(ValueError):
+        found = [float(part) for text in texts for part in text.split(",")]
+        if all(map(isfinite, found)):
+            return found
+    raise TrueplumeError(f"{option} takes numbers, not {' '.join(texts)!r}.")
 
 
 @contextmanager

@@ -11,14 +11,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from trueplume.engine.kernels import kernel
 
 WIDTH = 16
 PAD = 2 * WIDTH
+
+# Numba's own hints would have callers pass the typing context.
+intrinsic: Callable[[Callable], Any] = extending.intrinsic
 
 
 class Lanes(types.Type):

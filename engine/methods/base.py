@@ -56,6 +56,7 @@ class Task:
 class Method(param.Parameterized):
     """A way to correct forecasts. Its parameters are its settings."""
 
+    name: str  # as in the registry
     revision: ClassVar[int] = 1  # raise it when results change, and stored ones go stale
     resumes: ClassVar[tuple[str, ...]] = ()  # what it needs of all earlier cycles' results
 

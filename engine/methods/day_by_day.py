@@ -117,7 +117,7 @@ class DayByDay(Method):
     def over_blocks(
         self, task: Task, work: Callable[[Days], dict[str, np.ndarray]], progress: Progress
     ) -> xr.Dataset:
-        """Gather `work`'s tables, which may have a fourth axis of members, for the wanted cycles."""
+        """Gather `work`'s tables for the wanted cycles. A fourth axis is of members."""
         coords = {dim: task.wanted[dim] for dim in ("station", "cycle", "lead")}
         shape = tuple(map(len, coords.values()))
         gathered: dict[str, np.ndarray] = {}

@@ -76,6 +76,4 @@ def index(
     others = [] if daily_only else [name for name in statistics if name != variable.daily]
     values = {name: value_of(name).reindex_like(usual).values for name in others}
     found = scale.index(variable, {variable.daily: usual.values, **values})
-    return usual.copy(data=np.where(usual.isnull(), np.nan, found).astype(np.float32)).drop_attrs(
-        deep=False
-    )
+    return usual.copy(data=found.astype(np.float32)).where(usual.notnull()).drop_attrs(deep=False)

@@ -1,6 +1,6 @@
 """Results and observations out of a workspace, as CSV or CF NetCDF."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -54,11 +54,12 @@ def export(
     if not all(0 <= level <= 1 for level in quantiles):
         raise TrueplumeError("Quantiles lie from 0 to 1, as in --quantiles 0.1,0.9.")
     subject = Subject.of(Workspace(workspace), variable, source)
+    if subject.workspace.owns(path):
+        raise TrueplumeError(f"The workspace keeps its own data at {path}. Choose another --out.")
     chosen = days.statistic_of(subject, statistic) if daily or statistic else None
-    form = _Form(
-        subject, chosen, spelling(units or subject.variable.units), list(dict.fromkeys(quantiles))
-    )
-    subject.variable.in_units(form.unit)  # refuse a wrong unit before the work
+    unit = spelling(units or subject.variable.units)
+    form = _Form(subject, chosen, unit, list(dict.fromkeys(quantiles)))
+    subject.variable.in_units(unit)  # refuse a wrong unit before the work
 
     run, attrs = None, {"method": "observed"}
     if method.strip().lower() != "observed":
@@ -113,6 +114,8 @@ class _Form:
 
         self.subject.require_forecasts(period)
         data = self._table(get)
+        if not self.statistic:
+            data["uncorrected"] = results.load(run, period)["uncorrected"]
         if self.levels:
             ids, found = data["station"].values, []
             for start in range(0, len(ids), STATIONS_AT_A_TIME):
@@ -122,21 +125,22 @@ class _Form:
         return data
 
     def grids(self, run: Run, cycles: np.ndarray, progress: Progress) -> Iterator[xr.Dataset]:
+        is_raw = run.method.name == "raw"
+        if not is_raw:
+            self.subject.require_forecasts()
         outlines = [self.subject.grids.outline(cycle) for cycle in cycles]
         if not all(np.array_equal(each["latitude"], outlines[0]["latitude"]) for each in outlines):
             raise TrueplumeError("These cycles lie on different grids. Narrow --from and --to.")
-        if self.levels and not (
-            run.method.name == "raw" and "member" in outlines[0].dims and not self.statistic
-        ):
+        if self.levels and not (is_raw and self.subject.is_ensemble and not self.statistic):
             raise TrueplumeError(f"{run.label} has no such quantiles on the grid. Add --stations.")
-        frames = (
+        frames: Iterable[xr.Dataset] = (
             self._frame(run, cycle, part(progress, i, len(cycles)))
             for i, cycle in enumerate(cycles)
         )
         if self.statistic:  # days are small, and their leads show only once they are made
-            outlines = list(frames)  # type: ignore[arg-type]
-            frames = iter(outlines)  # type: ignore[assignment]
-        leads = np.unique(np.concatenate([each["lead"].values for each in outlines]))
+            frames = list(frames)
+        shapes = frames if self.statistic else outlines
+        leads = np.unique(np.concatenate([each["lead"].values for each in shapes]))
         for frame in frames:
             yield frame.reindex(lead=leads, copy=False)
 
@@ -157,17 +161,15 @@ class _Form:
         subject, once = self.subject, cache(get)
         data = with_units(once(self.statistic), self.unit).to_dataset()
         if self.statistic:
-            index = days.index(
-                subject.workspace.aqi_scale, subject.variable, once, subject.is_daily
-            )
+            scale = subject.workspace.aqi_scale
+            index = days.index(scale, subject.variable, once, subject.is_daily)
             if index is not None:
                 data["aqi"] = index.reindex_like(data)
         return data
 
     def _quantiles(self, run: Run, period: Period, ids: np.ndarray) -> xr.DataArray:
-        spread = results.distribution(
-            run, days.with_fill(period) if self.statistic else period, ids
-        )
+        cycles = days.with_fill(period) if self.statistic else period
+        spread = results.distribution(run, cycles, ids)
         if spread is None:
             raise TrueplumeError(f"{run.label} gives one value, so it has no quantiles.")
         if self.statistic:

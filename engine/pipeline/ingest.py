@@ -21,6 +21,7 @@ from trueplume.engine.schema.variables import CATALOGUE, with_units
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.files import Batch
 from trueplume.engine.workspace.folder import Location, source_name
+from trueplume.engine.workspace.grids import cycle_of
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,8 @@ def ingest(
     Where files overlap, with each other or with what is stored, the later one wins.
     """
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
-    hints, source = (
-        readers.Hints(units or {}, date_order, timezone, issue_time),
-        source_name(source),
-    )
-    deliveries = []
+    hints = readers.Hints(units or {}, date_order, timezone, issue_time)
+    source, deliveries = source_name(source), []
     for path in paths:
         deliveries.append(readers.read(path, hints))
         progress(len(deliveries) / len(paths) / 2)
@@ -89,9 +87,8 @@ def store(
             progress(done / len(series) / 2)
 
         moved = station_lists.moved(before, stations)
-        beyond = _add_grids(
-            workspace, batch, grids, source, units, stations, moved, part(progress, 1, 2)
-        )
+        rest = part(progress, 1, 2)
+        beyond = _add_grids(workspace, batch, grids, source, units, stations, moved, rest)
         # Last, so that after a crash the next ingest still sees which stations are new.
         if not station_lists.same(before, stations):
             workspace.write_stations(batch, stations)
@@ -162,9 +159,7 @@ def _add_grids(
     """
     cycles: dict[tuple[str, str, np.datetime64], list[xr.DataArray]] = defaultdict(list)
     for grid in grids:
-        cycles[source, str(grid.name), grid["cycle"].values.astype("datetime64[s]")[()]].append(
-            grid
-        )
+        cycles[source, str(grid.name), cycle_of(grid)].append(grid)
     for other in workspace.sources() if len(moved) else []:
         for name in workspace.forecast_variables(other):
             for cycle in workspace.grids(name, other).cycles:

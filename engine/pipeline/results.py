@@ -14,7 +14,8 @@ import xarray as xr
 from trueplume.engine.distributions import Distribution, member_mean
 from trueplume.engine.methods import Task
 from trueplume.engine.pipeline.runs import Run
-from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema import hindsight
+from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours
 from trueplume.engine.schema.period import DAWN, Period
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.workspace.pieces import Piece, join
@@ -62,17 +63,16 @@ def fingerprints(run: Run) -> np.ndarray:
     axes = subject.forecasts.axes
     places = subject.stations.loc[axes["station"], ["lat", "lon", "gmt_offset"]]
     fixed = (run.method.revision, list(run.inputs), axes["lead"].tolist(), places.to_csv())
-    prints = np.full(
-        len(cycles), int(hashlib.sha256(repr(fixed).encode()).hexdigest()[:16], 16), np.uint64
-    )
+    seed = int(hashlib.sha256(repr(fixed).encode()).hexdigest()[:16], 16)
+    prints = np.full(len(cycles), seed, np.uint64)
     for position, series in enumerate(run.inputs.values()):
         prints += series.digest_until(cycles) * np.uint64(2 * position + 5)
-    # Nothing stamped after the cut-off can be known by it.
-    cutoffs = cycles + run.method.cutoff * HOUR
-    prints += subject.hourly_observations.digest_until(cutoffs)
-    return prints + subject.daily_observations.digest_until(cutoffs) * np.uint64(
-        3 * subject.is_daily
-    )
+    cutoffs = to_hours(cycles) + run.method.cutoff
+    knowable = from_hours(hindsight.last_knowable(subject.variable, cutoffs))
+    prints += subject.hourly_observations.digest_until(knowable)
+    if subject.is_daily:
+        prints += subject.daily_observations.digest_until(knowable) * np.uint64(3)
+    return prints
 
 
 def only_current(run: Run, pieces: Sequence[Piece]) -> list[Piece]:
@@ -134,7 +134,7 @@ def task(run: Run, period: Period, ids: Ids = None) -> Task:
     forecasts = {name: series.read(history, **axes) for name, series in run.inputs.items()}
     for name, forecast in list(forecasts.items())[1:]:
         forecasts[name] = member_mean(forecast)  # a predictor's members may be other ones
-    last = axes["cycle"].max(initial=DAWN) + run.method.cutoff * HOUR
+    last = max(axes["cycle"][-1:], default=DAWN) + run.method.cutoff * HOUR
     known = Period(start - DAY, last if days != 0 else DAWN)
     return Task(
         xr.Dataset(forecasts),

@@ -20,7 +20,7 @@ from trueplume.engine.schema.layout import DAILY, DAY, DEFAULT_SOURCE, TIME
 from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.schema.variables import Statistic, Variable
 from trueplume.engine.workspace import Workspace
-from trueplume.engine.workspace.folder import source_name
+from trueplume.engine.workspace.folder import CONFIG, source_name
 from trueplume.engine.workspace.grids import Grids
 from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
@@ -109,21 +109,20 @@ class Subject:
         return self.observed(period, ids, self.variable.daily if self.is_daily else None)
 
     def require_forecasts(self, period: Period = ALWAYS) -> None:
-        name, cycles = self.variable.name, self.forecasts.steps
-        if not len(cycles):
-            cure = "a list of stations on its grids" if self.grids else "some"
-            raise TrueplumeError(f"There are no forecasts of {name} at stations. Ingest {cure}.")
-        if not period.holds(cycles).any():
+        name, cycles = self.variable.name, self.forecasts.steps if self.forecasts else self.cycles
+        if len(cycles) and not period.holds(cycles).any():
             first, last = np.datetime_as_string(cycles[[0, -1]], "m")
             raise TrueplumeError(
                 f"No cycle of {name} was issued in that period. They run from {first} to {last}."
             )
+        if not self.forecasts:
+            cure = "a list of stations on its grids" if self.grids else "some"
+            raise TrueplumeError(f"There are no forecasts of {name} at stations. Ingest {cure}.")
 
     def run(self, method: str, settings: Settings | None = None) -> "Run":
         """With `settings` over those in the workspace's file, over the defaults."""
         name = methods.method_name(method)
-        usual = self.workspace.config.get("methods", {}).get(name, {})
-        made = methods.create(name, {**usual, **(settings or {})})
+        made = methods.create(name, {**_configured(self.workspace, name), **(settings or {})})
         if objection := made.objection(self.variable, self.is_ensemble):
             raise TrueplumeError(f"{name} {objection}.")
         return Run(self, made)
@@ -196,6 +195,19 @@ class Run:
         """From the first to the last cycle that `correct` has been asked for, or else all."""
         record = self.stored.record
         return Period.of(record.get("from"), record.get("to"))
+
+
+def _configured(workspace: Workspace, method: str) -> Settings:
+    """A method's settings in the workspace's file."""
+    tables = workspace.config.get("methods", {})
+    try:
+        if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+            raise TrueplumeError("Settings go under a heading such as [methods.kfan].")
+        settings = {methods.method_name(key): own for key, own in tables.items()}.get(method, {})
+        methods.create(method, settings)
+    except TrueplumeError as error:
+        raise TrueplumeError(f"{workspace.path / CONFIG}: {error}") from None
+    return settings
 
 
 def share_out(names: Sequence[str], settings: Settings | None) -> dict[str, Settings]:

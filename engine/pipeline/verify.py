@@ -55,6 +55,8 @@ def verify(
     period = Period.of(start, end)
     if period == ALWAYS:
         period = reduce(and_, (run.period for run in runs))
+    if period.start > period.end:
+        raise TrueplumeError("The methods' runs share no cycle. Choose some with --from and --to.")
     chosen = days.statistic_of(subject, statistic) if daily or statistic else None
     cases = sample(
         runs, period, chosen, cycle_hour=cycle_hour, leads=leads, units=units, progress=progress
@@ -69,7 +71,8 @@ def verify(
 
 
 def corrected_methods(subject: Subject) -> list[str]:
-    return [name for name in METHODS if name == "raw" or name in subject.records()]
+    records = subject.records()
+    return [name for name in METHODS if name == "raw" or name in records]
 
 
 def sample(
@@ -119,6 +122,8 @@ def sample(
         {name: loaded[run.stored.folder] for name, run in rivals.items()},
     )
     if not len(cases):
+        if statistic and not all(forecast.count() for forecast in loaded.values()):
+            raise TrueplumeError("The forecasts cover too few hours of a local day to be scored.")
         what = "a complete observed day" if statistic else "an observation"
         raise TrueplumeError(
             f"No forecast of {subject.variable.name} in that selection has {what} to be scored "

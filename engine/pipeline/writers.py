@@ -12,7 +12,7 @@ import pyarrow.csv
 import xarray as xr
 
 from trueplume.engine.aqi.scale import Scale
-from trueplume.engine.schema.layout import from_hours, is_daily, to_hours, valid_hours
+from trueplume.engine.schema.layout import DAILY, from_hours, is_daily, to_hours, valid_hours
 from trueplume.engine.workspace import cf
 
 ROWS_AT_A_TIME = 1_000_000
@@ -84,20 +84,20 @@ def write_grids(frames: Iterator[xr.Dataset], path: Path, attrs: Mapping[str, st
             for name, array in data.variables.items():
                 if "cycle" in array.dims:
                     values = to_hours(array.values) if array.dtype.kind == "M" else array.values
-                    file[cf.CF_NAMES.get(str(name), name)][position] = values[0]
+                    file[cf.CF_NAMES.get(str(name), str(name))][position] = values[0]
 
 
 def _described(data: xr.Dataset, attrs: Mapping[str, str]) -> xr.Dataset:
     data = data.copy()
     value = next(iter(data.values()))
-    name, daily = str(value.name), is_daily(value)
+    name, period = str(value.name), DAILY if is_daily(value) else {}
     if "cycle" in data.dims:
         data.coords["time"] = (("cycle", "lead"), from_hours(valid_hours(data)))
-    data[name].attrs = cf.described(name, value.attrs["units"]) | (
-        {"period": "day"} if daily else {}
-    )
+    data[name].attrs = cf.described(name, value.attrs["units"]) | period
     if "aqi" in data:
         data["aqi"].attrs = {"long_name": "air quality index"}
+    if "uncorrected" in data:
+        data["uncorrected"].attrs = {"long_name": "the raw value was passed on for lack of history"}
     if "quantiles" in data:
         data["quantiles"].attrs = {
             "long_name": f"quantiles of {name}",

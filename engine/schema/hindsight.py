@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.schema.layout import is_daily, to_hours
-from trueplume.engine.schema.variables import variable_of
+from trueplume.engine.schema.variables import Variable, variable_of
 
 # The last eight-hour mean of an ozone day starts at 23:00.
 OZONE_DAY_HOURS = 31
@@ -37,6 +37,11 @@ def is_known(stamp: np.ndarray, delay: np.ndarray, cutoff: np.ndarray | int) -> 
 def days_until_known(stamp: np.ndarray, delay: np.ndarray, cutoff: np.ndarray | int) -> np.ndarray:
     """How many days later a cycle must be issued to know the observation with this stamp."""
     return -((cutoff - stamp - delay) // 24)
+
+
+def last_knowable(variable: Variable, cutoff: np.ndarray) -> np.ndarray:
+    """The latest stamp that an observation known at the cut-off can have."""
+    return cutoff - (variable.stamp == "start")
 
 
 def periods(observed: xr.DataArray) -> np.ndarray:

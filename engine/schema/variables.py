@@ -12,6 +12,7 @@ from trueplume.engine.schema import units
 
 Statistic = Literal["mean", "max8", "max", "min", "total"]
 Values = TypeVar("Values", float, np.ndarray)
+Array = TypeVar("Array", np.ndarray, xr.DataArray)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Variable:
             thresholds=tuple(round(self.convert(value, to), 2) for value in self.thresholds),
         )
 
-    def difference(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def difference(self, first: Array, second: Array) -> Array:
         """`first - second`, the short way round for a direction."""
         return (first - second + 180) % 360 - 180 if self.circular else first - second
 

@@ -74,10 +74,7 @@ class Cells:
         issued = to_hours(observed["cycle"].values)[:, None]
         clock = Clock(issued, observed["lead"].values, valid + zones[:, None, None])
 
-        by_station, by_case = (
-            np.zeros(len(stations), np.int64),
-            np.zeros(clock.local.shape, np.int64),
-        )
+        by_station, by_case = np.zeros(len(stations), np.int64), np.zeros_like(clock.local)
         names = {}
         for name in by:
             if name in _WHEN:

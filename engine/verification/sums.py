@@ -26,10 +26,8 @@ def moments(
                 continue
             if circular:
                 f = y + (f - y + 180) % 360 - 180
-            g, b = (
-                np.uint64(group_of[np.uint64(by_station[station] + codes[case])]),
-                np.uint64(block[case]),
-            )
+            g = np.uint64(group_of[np.uint64(by_station[station] + codes[case])])
+            b = np.uint64(block[case])
             error, potential = f - y, abs(f - centres[g]) + abs(y - centres[g])
             sums[g, b, 0] += 1
             sums[g, b, 1] += f

@@ -35,6 +35,8 @@ format = {FORMAT}
 # members = 5
 """
 _FORECAST_FOLDERS = ("interpolated", "forecasts", "grids")
+_OBSERVATION_FOLDERS = ("observations", "daily-observations")
+_STATIONS = "stations.nc"
 _NO_STATIONS = pd.DataFrame(
     {"name": "", "lat": 0.0, "lon": 0.0, "gmt_offset": 0}, pd.Index([], str)
 )
@@ -76,6 +78,11 @@ class Workspace:
         with files.writing(self.path) as batch:
             yield batch
 
+    def owns(self, path: Path) -> bool:
+        """Whether a file there would replace the workspace's own, or be taken for one."""
+        names = (_STATIONS, *_OBSERVATION_FOLDERS, *_FORECAST_FOLDERS, "results")
+        return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)
+
     @property
     def config(self) -> dict[str, Any]:
         return _read_toml(self.path / CONFIG)
@@ -91,7 +98,7 @@ class Workspace:
 
     def stations(self, ids: Sequence[str] | np.ndarray | None = None) -> pd.DataFrame:
         """The listed stations, or a row for each id, located or not."""
-        path = self.path / "stations.nc"
+        path = self.path / _STATIONS
         listed = _read_stations(path) if path.exists() else _NO_STATIONS
         if ids is None:
             return listed.copy()
@@ -108,10 +115,10 @@ class Workspace:
 
         columns = {name: ("station", stored(column)) for name, column in table.items()}
         data = xr.Dataset(columns, {"station": table.index.to_numpy(str)})
-        cf.write(data, batch.stage(self.path / "stations.nc"))
+        cf.write(data, batch.stage(self.path / _STATIONS))
 
     def observations(self, variable: str, *, daily: bool = False) -> Series:
-        return Series(self.path / ("daily-observations" if daily else "observations") / variable)
+        return Series(self.path / _OBSERVATION_FOLDERS[daily] / variable)
 
     def forecasts(self, variable: str, source: str = DEFAULT_SOURCE) -> Series:
         """Forecasts delivered for stations, and beneath them those interpolated from grids."""
@@ -142,7 +149,7 @@ class Workspace:
         return _names(self._in(kind, source) for kind in _FORECAST_FOLDERS)
 
     def observed_variables(self) -> list[str]:
-        return _names(self.path / kind for kind in ("observations", "daily-observations"))
+        return _names(self.path / kind for kind in _OBSERVATION_FOLDERS)
 
     def variables(self) -> list[str]:
         forecast = (name for source in self.sources() for name in self.forecast_variables(source))

@@ -40,7 +40,7 @@ class Grids:
 
     def add(self, batch: Batch, parts: list[xr.DataArray]) -> xr.DataArray:
         """Lay one cycle's parts over what is stored, in order, and return the whole."""
-        cycle = parts[0]["cycle"].values[()]
+        cycle = cycle_of(parts[0])
         stored = [self.read(cycle)] if cycle in self.cycles else []
         whole, *later = stored + parts
         for part in later:
@@ -53,6 +53,10 @@ class Grids:
 
     def _path(self, cycle: np.datetime64) -> Path:
         return self._folder / f"{np.datetime_as_string(cycle, 'h')}.nc"
+
+
+def cycle_of(grid: xr.DataArray) -> np.datetime64:
+    return grid["cycle"].values.astype(TIME).flat[0]
 
 
 def _as_cf(grid: xr.DataArray) -> xr.Dataset:
@@ -69,7 +73,7 @@ def _check_same_grid(first: xr.DataArray, second: xr.DataArray) -> None:
         for name in ("latitude", "longitude")
     ):
         raise TrueplumeError(
-            f"Two different grids hold {first.name} for the cycle {stamp(first['cycle'].values[()])}. "
+            f"Two different grids hold {first.name} issued at {stamp(cycle_of(first))}. "
             "Give one of them a name of its own with --source."
         )
 

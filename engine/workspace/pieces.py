@@ -18,7 +18,7 @@ from trueplume.engine.workspace import cf
 from trueplume.engine.workspace.files import remembered
 
 Axes = dict[str, np.ndarray]
-_TYPES = {"station": str, "member": str, "lead": np.int64, "time": TIME, "cycle": TIME}
+_TYPES: dict[str, Any] = {"station": str, "member": str, "lead": int, "time": TIME, "cycle": TIME}
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class AnalogSearch(DayByDay):
             raise unknown("forecast of the predictor", name, available)
         chosen = chosen or [name for name in dict.fromkeys(usual) if name in available]
         weights = np.array(self.weights or [1] * len(chosen))
-        if len(weights) != len(chosen) or not (0 <= weights.min() and 0 < weights.max() < 1e6):
+        if len(weights) != len(chosen) or not (weights.min() >= 0 and 0 < weights.max() < 1e6):
             raise TrueplumeError(
                 f"The weights {self.weights} do not fit the predictors {', '.join(chosen)}. "
                 "Give one for each, none negative and not all zero."
@@ -181,13 +181,13 @@ def _threaded(errors: np.ndarray, days: Days) -> np.ndarray:
 class Analog(AnalogSearch):
     """The forecast plus the mean error of the past forecasts most like it."""
 
-    weighting = param.Selector(
+    weighting: param.Selector = param.Selector(
         objects=["distance", "equal"],
         label="Weighting",
         doc="Count analogs by one over their squared distance, or equally.",
         precedence=5,
     )
-    average = param.Selector(
+    average: param.Selector = param.Selector(
         objects=["error", "observation"],
         label="Average",
         doc="Add the analogs' mean error to the forecast, or take their mean observation.",

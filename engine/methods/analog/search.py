@@ -129,7 +129,7 @@ def error_of(station: Station, case: int, key: np.uint64) -> float:
 
 
 @kernel
-def distance_of(key: np.uint64) -> float:
+def distance_of(key: np.uint64) -> np.float32:
     return max(np.uint32(key >> np.uint64(32)).view(np.float32), np.float32(SMALLEST_DISTANCE))
 
 
