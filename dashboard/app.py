@@ -1,0 +1,124 @@
+"""One visitor's page. Any change of their state redraws what it touches, and nothing else."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+import panel as pn
+import param
+
+from trueplume.dashboard.plots.look import LOOKS
+from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.state import State, search
+from trueplume.dashboard.views.busy import Busy
+from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
+from trueplume.dashboard.views.controls import Controls
+from trueplume.dashboard.views.forecast import Forecast
+from trueplume.dashboard.views.header import Header
+from trueplume.dashboard.views.verification import Verification
+from trueplume.dashboard.views.widgets import Address, script
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.workspace import Workspace
+
+TABS: dict[str, type[Tab]] = {"forecast": Forecast, "verification": Verification}
+LOOK_AGAIN_MILLISECONDS = 30_000  # for new data
+
+
+class Page:
+    def __init__(self, workspace: Workspace, query: Mapping[str, str]) -> None:
+        self.workspace, self.state = workspace, State.of(query)
+        self._selection: Selection | None = None
+        self._last_drawn: Mapping[str, str] | None = None
+        self._touched = self._wanted = self._running = False
+        self._tabs: dict[str, Tab] = {}
+
+        look = one_of(self.state.look, LOOKS)
+        self._address = Address(search=search(self.state.choices), look=look, margin=0)
+        self._header = Header(self.choose, {tab.label: name for name, tab in TABS.items()})
+        self._controls, self._busy = Controls(self.choose), Busy(self._cancel)
+        self._notice = Text("notice")
+        self._body = box("body", *(box("slot", visible=False) for _ in TABS))
+        parts = (self._header.view, self._controls.view, self._notice, self._body, self._busy.view)
+        self.view = box("page", *parts, self._address)
+        self.state.param.watch(self._changed, [name for name in State.param if name != "name"])
+
+    def open(self) -> pn.Template:
+        """Start it for the visitor who is being served."""
+        pn.state.onload(self.refresh)
+        pn.state.add_periodic_callback(self.refresh, LOOK_AGAIN_MILLISECONDS)
+        pn.state.on_session_destroyed(lambda _: self._busy.stop())
+        template = pn.Template(script("page.html"), items={"page": self.view})
+        template.add_variable("look", self._address.look)
+        return template
+
+    def choose(self, **changes: Any) -> None:
+        """Until its first choice a page follows the newest cycle; then it stays where it is put."""
+        if not self._touched and self._selection:
+            self._pin(self._selection)
+        self._touched = True
+        self.state.param.update(changes)
+
+    async def refresh(self) -> None:
+        """Changes that come while it works are taken together in one more round."""
+        self._wanted = True
+        if self._running:
+            return
+        self._running = True
+        try:
+            while self._wanted:
+                self._wanted = False
+                await self._draw(self.state.choices)
+        finally:
+            self._running = False
+
+    async def _draw(self, choices: Mapping[str, str]) -> None:
+        try:
+            selection = await asyncio.to_thread(Selection, self.workspace, choices)
+        except TrueplumeError as error:
+            self._notice.say(str(error))
+            self._controls.view.visible = self._body.visible = False
+            self._address.drawn = self._address.search
+            return
+        self._selection = selection
+        if self._touched and self.state.choices == choices:
+            self._pin(selection)
+        with pn.io.hold():
+            if self._touched:
+                self._address.search = search(selection.pinned)
+            self._address.look = one_of(selection.asked.look, LOOKS)
+            self._notice.say(" ".join(selection.notices))
+            self._controls.view.visible = self._body.visible = True
+            self._header.show(selection)
+            tab = self._tab(one_of(selection.asked.tab, TABS))
+            self._controls.show(selection, tab.by_cycle)
+            cards = tab.arrange(selection)
+        try:
+            async with self._busy.working(f"Working on {selection.run.label}") as progress:
+                for card in cards:
+                    await card.update(selection, progress)
+            self._last_drawn, self._address.drawn = choices, self._address.search
+        except Cancelled:
+            pass
+
+    def _tab(self, name: str) -> Tab:
+        """A tab is made when it is first opened, and kept."""
+        for slot, each in zip(self._body, TABS, strict=True):
+            if each == name and name not in self._tabs:
+                self._tabs[name] = TABS[name](self.choose)
+                slot.append(self._tabs[name].view)
+            slot.visible = each == name
+        return self._tabs[name]
+
+    def _pin(self, selection: Selection) -> None:
+        with param.discard_events(self.state):
+            self.state.adopt(selection.pinned)
+
+    def _changed(self, *events: param.parameterized.Event) -> None:
+        if any(event.name != "time" for event in events):
+            self._busy.stop()
+        pn.state.execute(self.refresh)
+
+    def _cancel(self) -> None:
+        """Go back to what was last drawn, so that the controls agree with the page."""
+        self._busy.stop()
+        self.state.adopt(self._last_drawn or {"look": self.state.look})

@@ -1,0 +1,32 @@
+"""What has been worked out for one visitor, kept for all of them."""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import TypeVar
+
+import cachetools
+
+from trueplume.engine.workspace import Workspace
+
+Value = TypeVar("Value")
+
+_kept: cachetools.LRUCache = cachetools.LRUCache(
+    500 * 2**20, getsizeof=lambda value: getattr(value, "nbytes", 0) + 2**20
+)
+_lock = threading.Lock()
+
+
+def shared(key: Hashable, make: Callable[[], Value]) -> Value:
+    """The key names all that the value depends on. Nobody may change the value."""
+    with _lock, suppress(KeyError):
+        return _kept[key]
+    value = make()
+    with _lock, suppress(ValueError):  # too large to keep
+        _kept[key] = value
+    return value
+
+
+def revision(workspace: Workspace) -> int:
+    """Changes when anything is written: a writer stages its files in the workspace's folder."""
+    return max(path.stat().st_mtime_ns for path in (workspace.path, *workspace.path.glob("*.toml")))

@@ -1,0 +1,110 @@
+"""Colour scales: bands of uneven width, open at both ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.ticker import MaxNLocator
+
+from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.schema.variables import Variable
+
+CODES_A_BAND = 2000
+_BEYOND = np.array([1, 4, 16, 64])  # further knots past each end, in lengths of the scale
+# Each category deepens to its official colour, so that a clean day still shows its pattern.
+_SHADES = ((0.12, 0.24, 0.38, 0.55), (0.3, 0.52, 0.76, 1), (0.75, 1))
+_ROUND = np.outer(10.0 ** np.arange(-3, 6), (1, 2, 5)).ravel()
+
+
+@dataclass(frozen=True)
+class Palette:
+    levels: np.ndarray  # where each colour after the first begins
+    colours: Sequence[str]
+    ticks: Sequence[int]  # the levels to label
+    names: dict[str, int] = field(default_factory=dict)  # categories, with their number of bands
+
+    @cached_property
+    def knots(self) -> np.ndarray:
+        first, last = self.levels[[0, -1]]
+        beyond = _BEYOND * (last - first or 1)
+        return np.concatenate([first - beyond[::-1], self.levels, last + beyond])
+
+    @property
+    def by_code(self) -> list[str]:
+        """The colour from each knot to the next."""
+        further = len(_BEYOND) - 1
+        return [*self.colours[:1] * further, *self.colours, *self.colours[-1:] * further]
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Half the bytes of the values, which the knots give back to three figures. 0 is none."""
+        codes = np.interp(values, self.knots, 1 + CODES_A_BAND * np.arange(len(self.knots)))
+        return np.nan_to_num(codes).astype(np.uint16)
+
+    def colour(self, values: np.ndarray) -> np.ndarray:
+        bands = np.searchsorted(self.levels.astype(np.float32), values, side="right")
+        return np.array([*self.colours, "transparent"])[np.where(np.isnan(values), -1, bands)]
+
+
+def categories(variable: Variable, scale: Scale) -> dict[str, float]:
+    """The lowest value of each AQI category, if the variable has any."""
+    for table in scale.tables_for(variable):
+        if table.statistic == variable.daily:
+            bottoms = variable.in_units(table.units).convert(table.bottoms, variable.units)
+            return dict(zip((each.name for each in scale.categories), bottoms, strict=False))
+    return {}
+
+
+def for_values(variable: Variable, scale: Scale, *values: np.ndarray) -> Palette:
+    """The AQI's colours where it has any, and else bands that fit the values."""
+    if bottoms := categories(variable, scale):
+        return _of_categories(scale, list(bottoms.values()))
+    if variable.circular:
+        levels = np.arange(30.0, 360, 30)
+    elif variable.family == "gamma0":
+        levels = np.array(variable.thresholds)
+    else:
+        levels = even_levels(*_percentiles(values, (0.5, 99.5)))
+    return banded(levels, variable.colours)
+
+
+def for_differences(*differences: np.ndarray, colours: str = "RdBu_r") -> Palette:
+    """Centred on zero, in steps of 1, 2 and 5, since smoke dwarfs all else."""
+    (largest,) = _percentiles([np.abs(each) for each in differences], (99.8,))
+    top = np.clip(np.searchsorted(_ROUND, largest or 1), 5, len(_ROUND))
+    return diverging(_ROUND[top - 5 : top], colours)
+
+
+def diverging(steps: np.ndarray, colours: str) -> Palette:
+    return banded(np.concatenate([-steps[::-1], steps]), colours)
+
+
+def even_levels(lowest: float, highest: float) -> np.ndarray:
+    return np.array(MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(lowest, highest))[1:-1]
+
+
+def banded(levels: np.ndarray, colours: str) -> Palette:
+    shades = colormaps[colours](np.linspace(0.04, 0.96, len(levels) + 1))
+    return Palette(levels, [to_hex(shade) for shade in shades], range(len(levels)))
+
+
+def _of_categories(scale: Scale, bottoms: Sequence[float]) -> Palette:
+    levels, colours, ticks, names = [], [], [], {}
+    for position, (bottom, category) in enumerate(zip(bottoms, scale.categories, strict=False)):
+        last = position == len(bottoms) - 1
+        shades = (1,) if last else _SHADES[min(position, len(_SHADES) - 1)]
+        top = bottom if last else bottoms[position + 1]
+        ticks.append(len(levels) - 1)
+        levels += list(np.linspace(bottom, top, len(shades), endpoint=False))
+        colours += [to_hex(1 - s * (1 - np.array(to_rgb(category.colour)))) for s in shades]
+        names[category.name] = len(shades)
+    return Palette(np.round(levels[1:], 4), colours, ticks[1:], names)
+
+
+def _percentiles(arrays: Sequence[np.ndarray], levels: Sequence[float]) -> np.ndarray:
+    # An odd step, so that the sample does not follow a grid's columns.
+    some = np.concatenate([each.ravel()[:: each.size // 50_000 | 1] for each in arrays])
+    some = some[np.isfinite(some)]
+    return np.percentile(some if len(some) else [0], levels)

@@ -1,0 +1,97 @@
+"""Charts of scores. Tables have a column per series, on an index that becomes an axis."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+from bokeh.models import HoverTool
+
+from trueplume.dashboard.plots.look import Look, chart
+from trueplume.dashboard.plots.timeline import time_ticks
+
+MOST_DOTS = 40  # a longer curve is clearer without them
+HOURS = {"xticks": list(range(0, 24, 3)), "xlim": (-0.5, 23.5)}
+_BINS = 70
+_DOT = ["y", "series", "seen"]
+
+
+def lines(
+    table: pd.DataFrame,
+    colours: Mapping[str, str],
+    look: Look,
+    *,
+    level: float | None = None,
+    **options: Any,
+) -> hv.Overlay:
+    """With a rule at `level`, such as a score's best value."""
+    x, dated = table.index.to_numpy(), isinstance(table.index, pd.DatetimeIndex)
+    layers = [] if level is None else [hv.HLines([level]).opts(color=look.muted, line_width=1)]
+    tips = [("", "@series"), (options.get("xlabel", ""), "@x{%F}" if dated else "@x")]
+    for name, colour in colours.items():
+        y, few = table[name].to_numpy(float), len(x) <= MOST_DOTS
+        curve = hv.Curve((x, y), label=name).opts(color=colour, line_width=2 if few else 1.3)
+        hover = HoverTool(
+            tooltips=[*tips, (options.get("ylabel", ""), "@y{0.00}")],
+            formatters={"@x": "datetime"},
+            limit=1,
+        )
+        alone = np.isnan(np.r_[np.nan, y[:-1]]) & np.isnan(np.r_[y[1:], np.nan])
+        dots = hv.Scatter((x, y, np.full(len(x), name), (few | alone) * 1.0), "x", _DOT)
+        layers += [curve, dots.opts(color=colour, size=4.5, alpha="seen", tools=[hover])]
+    values = np.append(table[list(colours)].to_numpy(float), [] if level is None else [level])
+    usual = {"ylim": padded(values), "padding": 0.03} | (
+        {"xformatter": time_ticks(), "xticks": 4} if dated else {}
+    )
+    return chart(layers, look, **usual | options)
+
+
+def ranked(
+    table: pd.DataFrame, colours: Mapping[str, str], look: Look, **options: Any
+) -> hv.Overlay:
+    """A row of dots for each name on the index."""
+    rows, names = -np.arange(len(table)), table.index.to_numpy(str)
+    layers = []
+    for name, colour in colours.items():
+        hover = HoverTool(tooltips=[("", "@series"), ("@row", "@x{0.00}")], limit=1)
+        columns = (table[name].to_numpy(float), rows, names, np.full(len(rows), name))
+        dots = hv.Points(columns, vdims=["row", "series"], label=name)
+        layers.append(dots.opts(color=colour, size=9, alpha=0.85, tools=[hover]))
+    ticks = list(zip(rows.tolist(), names.tolist(), strict=True))
+    limits = {"xlim": padded(table.to_numpy(float)), "ylim": (0.4 - len(rows), 0.6)}
+    return chart(layers, look, yticks=ticks, ylabel="", **limits | options)
+
+
+def density(forecast: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The edges and the (forecast, observed) counts of a scatter with too many cases for dots."""
+    there = ~np.isnan(observed)
+    low, high = np.percentile(observed[there][:: there.sum() // 200_000 | 1], (0.05, 99.9))
+    edges = np.linspace(low - 0.05 * (high - low), high + 0.1 * (high - low) + 1e-3, _BINS + 1)
+    row, column = (
+        np.floor((values[there] - edges[0]) / (edges[1] - edges[0])).astype(np.int32)
+        for values in (forecast, observed)
+    )
+    inside = (np.minimum(row, column) >= 0) & (np.maximum(row, column) < _BINS)
+    counts = np.bincount((row * _BINS + column)[inside], minlength=_BINS**2)
+    return edges, counts.reshape(_BINS, _BINS)
+
+
+def scatter(
+    edges: np.ndarray, counts: np.ndarray, colour: str, look: Look, **options: Any
+) -> hv.Overlay:
+    centres, ends = (edges[1:] + edges[:-1]) / 2, (edges[0], edges[-1])
+    shades = [f"{colour}{opacity:02x}" for opacity in range(45, 256, 10)]
+    tips = [("Observed", "$x{0.0}"), ("Forecast", "$y{0.0}"), ("Cases", "@image{0,0}")]
+    cases = hv.Image((centres, centres, np.where(counts, counts, np.nan)), rtol=0.01).opts(
+        cmap=shades, cnorm="log", clim=(1, max(counts.max(), 2)), tools=[HoverTool(tooltips=tips)]
+    )
+    perfect = hv.Curve((ends, ends)).opts(color=look.ink, line_width=1)
+    return chart([cases, perfect], look, xlim=ends, ylim=ends, **options)
+
+
+def padded(values: np.ndarray) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    margin = (high - low) * 0.07 or 0.5
+    return low - margin, high + margin

@@ -1,0 +1,108 @@
+"""Tables and legends, as HTML in which all given text stays text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from markupsafe import Markup
+
+from trueplume.dashboard.plots import words
+from trueplume.dashboard.plots.palette import Palette
+from trueplume.engine.verification import SCORES
+
+
+class Cell(NamedTuple):
+    text: str
+    tip: str = ""
+    kind: str = ""
+
+
+def joined(template: str, rows: Iterable[Sequence]) -> Markup:
+    return Markup().join(Markup(template).format(*row) for row in rows)
+
+
+def table(head: Sequence[Cell], rows: Iterable[Sequence[Cell]]) -> Markup:
+    cells = (joined('<td title="{1}" class="{2}">{0}</td>', row) for row in rows)
+    return Markup("<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table>").format(
+        joined('<th title="{1}" class="{2}">{0}</th>', head), joined("<tr>{}</tr>", zip(cells))
+    )
+
+
+def legend(palette: Palette, title: str) -> Markup:
+    count = len(palette.colours)
+    ticks = (
+        (100 * (tick + 1) / count, f"{palette.levels[tick]:z.4g}".replace("-", "−"))
+        for tick in palette.ticks
+    )
+    return Markup(
+        '<div class="legend"><b>{}</b><div class="scale"><div class="bands">{}</div>'
+        '<div class="names">{}</div><div class="ticks">{}</div></div></div>'
+    ).format(
+        title,
+        joined('<i style="background:{}"></i>', zip(palette.colours)),
+        joined(
+            '<span style="flex:{1};color:{2}" title="{3}">{0}</span>',
+            (
+                (words.short(name), bands, "#FFF" if position > 2 else "#17212B", name)
+                for position, (name, bands) in enumerate(palette.names.items())
+            ),
+        ),
+        joined('<span style="left:{:.2f}%">{}</span>', ticks),
+    )
+
+
+def analogs(found: xr.Dataset, dates: np.ndarray) -> Markup:
+    head = [
+        Cell("Date"),
+        Cell("Distance", "How unlike today's forecast it was, in standard deviations."),
+        Cell("Raw", "What the model forecast then."),
+        Cell("Observed"),
+        Cell("Miss", "Observed less raw. The correction is a mean of these."),
+    ]
+    columns = (found[name].values for name in ("distance", "forecast", "observed"))
+    rows = (
+        map(
+            Cell,
+            (
+                words.date(date),
+                f"{distance:.2f}",
+                words.number(raw),
+                words.number(observed),
+                words.number(observed - raw, signed=True),
+            ),
+        )
+        for date, distance, raw, observed in zip(dates, *columns, strict=True)
+        if not np.isnan(distance)
+    )
+    return table(head, map(list, rows))
+
+
+def scorecard(
+    scores: pd.DataFrame,
+    names: Sequence[str],
+    colours: Mapping[str, str],
+    counts: Sequence[str] = (),
+) -> Markup:
+    """A row per method. The best of each score is marked, and its interval stands beneath it."""
+    head = [Cell("Method"), *(Cell(name.replace("_", " ").capitalize()) for name in counts)]
+    head += [Cell(SCORES[name].label, SCORES[name].meaning, "explained") for name in names]
+    rows = []
+    for _, row in scores.iterrows():
+        swatch = Markup('<i class="dot" style="background:{}"></i>{}')
+        cells = [Cell(swatch.format(colours[row["method"]], row["method"]))]
+        cells += [Cell(f"{row[name]:,}") for name in counts]
+        for name in names:
+            misses = (scores[name] - SCORES[name].best).abs()
+            best = len(scores) > 1 and misses[row.name] == misses.min()
+            low, high = (_score(row[f"{name}_{end}"]) for end in ("low", "high"))
+            interval = "" if low == high else f"{low} to {high}"
+            text = Markup("{}<small>{}</small>").format(_score(row[name]), interval)
+            cells.append(Cell(text, kind="best" * bool(best)))
+        rows.append(cells)
+    return table(head, rows)
+
+
+def _score(value: float) -> str:
+    return words.MISSING if np.isnan(value) else f"{value:z.2f}".replace("-", "−")

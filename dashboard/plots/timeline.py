@@ -1,0 +1,195 @@
+"""A station's observations and forecasts through time."""
+
+from collections.abc import Mapping
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+from bokeh.models import DatetimeTickFormatter, HoverTool
+
+from trueplume.dashboard.plots import words
+from trueplume.dashboard.plots.look import GLYPH_FONT, Look, chart
+from trueplume.dashboard.plots.words import Clock
+from trueplume.engine.schema.layout import DAY, HOUR, is_daily
+from trueplume.engine.schema.variables import Variable
+
+BANDS = {(0, 1): 0.1, (0.1, 0.9): 0.16, (0.25, 0.75): 0.24}  # quantiles, and opacity
+ARROWS = 32
+
+
+def time_ticks(days: str = "%d %b") -> DatetimeTickFormatter:
+    return DatetimeTickFormatter(
+        hours="%H:%M",
+        hourmin="%H:%M",
+        days=days,
+        months="%b %Y",
+        years="%Y",
+        context=None,
+        boundary_scaling=False,
+    )
+
+
+def timeline(
+    data: xr.Dataset,
+    variable: Variable,
+    issued: np.datetime64,
+    clock: Clock,
+    thresholds: Mapping[str, float],
+    look: Look,
+) -> hv.Overlay:
+    """Of `story.timeline`. Forecasts too far apart for a curve get boxes and dots."""
+    daily, sparse = is_daily(data["raw"]), data.attrs["sparse"]
+    times = data["time"].values + (0 * HOUR if daily else clock.offset)
+    now = issued + clock.offset - daily * 12 * HOUR  # a day is drawn at its label, not its noon
+    step = np.diff(times).min() if len(times) > 1 else DAY
+    bottom, top = _limits(data, variable)
+    dims = ["time", "value"]
+
+    def line(name: str, label: str, keep: np.ndarray | bool = True, **style: object) -> hv.Curve:
+        values = np.where(keep, data[name].values, np.nan)
+        return hv.Curve(_joined(times, values), *dims, label=label).opts(**style)
+
+    def dots(values: np.ndarray, label: str = "", **style: object) -> hv.Scatter:
+        return hv.Scatter((times, values), *dims, label=label).opts(**style)
+
+    layers = _thresholds(thresholds, times, bottom, top, look)
+    for name, colour, side in (("raw_fan", look.raw, -1), ("fan", look.corrected, 1)):
+        if name in data:
+            beside = side * ("raw_fan" in data and "fan" in data)
+            layers += _fan(
+                data[name], times, colour, step / np.timedelta64(1, "s") * sparse, beside
+            )
+    layers.append(hv.VLines([now], "time").opts(color=look.muted, line_width=1, line_dash="dotted"))
+    dashes = {"color": look.corrected, "line_width": 1.2, "line_dash": "dashed"}
+    layers += [] if sparse else [line("previous", "Previous run", times >= now, **dashes)]
+    for name, colour, width in (("raw", look.raw, 1.6), ("corrected", look.corrected, 2.4)):
+        layers.append(line(name, name.title(), color=colour, line_width=1 if sparse else width))
+        if sparse:
+            part = data["complete"].values == 0 if "complete" in data else False
+            layers.append(dots(np.where(part, np.nan, data[name]), color=colour, size=6))
+            hollow = {"line_color": colour, "fill_color": look.paper, "size": 6}
+            layers.append(dots(np.where(part, data[name], np.nan), **hollow))
+    layers.append(
+        dots(data["observed"].values, "Observed", color=look.ink, size=6 if sparse else 3)
+    )
+    layers += [] if sparse else [line("observed", "", color=look.ink, line_width=0.8)]
+    if "wind_direction" in data:
+        layers.append(_wind(data, times, top - (top - bottom) * 0.04, look))
+    layers.append(_tooltip(data, times, variable, clock, (bottom + top) / 2))
+    return chart(
+        layers,
+        look,
+        xlim=(times[0] - step, max(times[-1], now) + step),
+        ylim=(bottom, top),
+        xlabel="",
+        ylabel=words.heading(variable),
+        xformatter=time_ticks("%a %d %b"),
+    )
+
+
+def _limits(data: xr.Dataset, variable: Variable) -> tuple[float, float]:
+    """Room for all but the fans' extremes, and above that for the wind."""
+    arrays = [data[name] for name in ("raw", "corrected", "observed")]
+    arrays += [data[name].sel(quantile=[0.1, 0.9]) for name in ("fan", "raw_fan") if name in data]
+    values = np.concatenate([array.values.ravel() for array in arrays])
+    low, high = np.nanmin(values), np.nanmax(values)
+    low = min(low, 0) if variable.family != "normal" and low < high / 3 else low
+    span = float(high - low) or 1
+    return low - span * 0.03, high + span * (0.16 if "wind_direction" in data else 0.06)
+
+
+def _joined(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Only the times with a value, but with a break where some are missing."""
+    there = ~np.isnan(values)
+    gaps = np.diff(times[there])
+    if len(gaps):
+        # A step that repeats is the model's own, as where its leads grow from 1 to 3 hours.
+        around = np.minimum(*(np.abs(gaps - np.roll(gaps, side)) for side in (1, -1)))
+        holes = 1 + np.flatnonzero((gaps > np.median(gaps)) & (around > 0 * HOUR))
+        times, values = times[there], values[there]
+        return np.insert(times, holes, times[holes]), np.insert(values, holes, np.nan)
+    return times, values
+
+
+def _fan(
+    fan: xr.DataArray, times: np.ndarray, colour: str, seconds: float, side: int
+) -> list[hv.Element]:
+    """Bands, or boxes where the times are `seconds` apart, with the median."""
+    there = fan.notnull().all("quantile").values
+    fan, times = fan.isel(time=there), times[there]
+    median = fan.sel(quantile=0.5).values
+    if not seconds:
+        bands = [
+            hv.Area((times, *fan.sel(quantile=list(ends)).values.T), "time", ["value", "top"]).opts(
+                color=colour, alpha=opacity, line_alpha=0
+            )
+            for ends, opacity in BANDS.items()
+        ]
+        middle = hv.Curve((times, median), "time", "value")
+        return [*bands, middle.opts(color=colour, line_width=1, line_dash="dotted")]
+    centres = times + np.timedelta64(int(side * seconds * 0.2), "s")
+    boxes, corners = [], ["time", "value", "end", "top"]
+    for (ends, opacity), width in zip(BANDS.items(), (0.03, 0.1, 0.18), strict=True):
+        half = np.timedelta64(int(seconds * width), "s")
+        low, high = fan.sel(quantile=list(ends)).values.T
+        box = hv.Rectangles((centres - half, low, centres + half, high), corners)
+        boxes.append(box.opts(color=colour, alpha=opacity * 1.6, line_alpha=0))
+    middle = hv.Segments((centres - half, median, centres + half, median), corners)
+    return [*boxes, middle.opts(color=colour)]
+
+
+def _thresholds(
+    thresholds: Mapping[str, float], times: np.ndarray, bottom: float, top: float, look: Look
+) -> list[hv.Element]:
+    """Those in view, and not so near the foot that their names would pile up."""
+    shown, last = {}, bottom
+    for name, value in thresholds.items():
+        if last + (top - bottom) * 0.08 < value < top - (top - bottom) * 0.1:
+            shown[words.short(name)] = last = value
+    levels = np.array(list(shown.values()), float)
+    names = (np.repeat(times[:1], len(levels)), levels, np.array(list(shown), object))
+    return [
+        hv.HLines(levels, "value").opts(color=look.muted, line_width=0.7, alpha=0.7),
+        hv.Labels(names, ["time", "value"], "name").opts(
+            text_align="left",
+            text_baseline="bottom",
+            text_color=look.muted,
+            text_font=GLYPH_FONT,
+            text_font_size="10px",
+        ),
+    ]
+
+
+def _wind(data: xr.Dataset, times: np.ndarray, height: float, look: Look) -> hv.Labels:
+    """Arrows that fly with the wind."""
+    some = np.flatnonzero(data["wind_direction"].notnull().values)[:: len(times) // ARROWS + 1]
+    angles = 180 - data["wind_direction"].values[some]
+    columns = (times[some], np.full(len(some), height), np.full(len(some), "↑", object), angles)
+    return hv.Labels(columns, ["time", "value"], ["arrow", "turn"]).opts(
+        angle="turn", text_color=look.muted, text_font_size="12px"
+    )
+
+
+def _tooltip(
+    data: xr.Dataset, times: np.ndarray, variable: Variable, clock: Clock, height: float
+) -> hv.Scatter:
+    """An unseen row of points that carries all the numbers of each time."""
+
+    def numbers(values: xr.DataArray) -> list[str]:
+        return [words.number(value) for value in values.values.tolist()]
+
+    daily = is_daily(data["raw"])
+    rows = {"When": [clock.label(time, daily=daily) for time in data["time"].values]}
+    rows |= {name.title(): numbers(data[name]) for name in ("observed", "corrected", "raw")}
+    if "fan" in data:
+        ends = (numbers(data["fan"].sel(quantile=level)) for level in (0.1, 0.9))
+        rows["10 to 90%"] = [f"{low} to {high}" for low, high in zip(*ends, strict=True)]
+    for name, label in {"wind_speed": "Wind", "pbl_height": "Mixing height"}.items():
+        if name in data:
+            rows[label] = [f"{text} {data[name].attrs['units']}" for text in numbers(data[name])]
+    columns = [f"tip{i}" for i in range(len(rows))]
+    tips = [(label, f"@{column}") for label, column in zip(rows, columns, strict=True)]
+    table = (times, np.full(len(times), height), *(np.array(r, object) for r in rows.values()))
+    return hv.Scatter(table, "time", ["value", *columns]).opts(
+        alpha=0, size=24, tools=[HoverTool(tooltips=tips, mode="vline", limit=1)]
+    )

@@ -1,0 +1,211 @@
+"""A visitor's choices, settled against what the workspace holds now."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from trueplume.dashboard.memory import revision, shared
+from trueplume.dashboard.plots.look import LOOKS, Look
+from trueplume.dashboard.plots.words import Clock
+from trueplume.dashboard.state import State
+from trueplume.engine import methods
+from trueplume.engine.pipeline import shift
+from trueplume.engine.pipeline.runs import Run, Subject
+from trueplume.engine.pipeline.stations import ELSEWHERE
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.period import Period
+from trueplume.engine.schema.variables import CATALOGUE, Statistic, Variable
+from trueplume.engine.spatial.zones import zone_names
+from trueplume.engine.workspace import Workspace
+
+Value = TypeVar("Value")
+AREA_COLUMNS = ("side", "region", "area")
+
+
+class Selection:
+    """A choice that is absent or no longer fits gives way to the usual one."""
+
+    def __init__(self, workspace: Workspace, choices: Mapping[str, str]) -> None:
+        self.workspace, self.choices, self.asked = workspace, choices, State.of(choices)
+        self.notices: list[str] = []
+        self.revision = revision(workspace)
+        self.subjects = shared((workspace.path, self.revision), lambda: _subjects(workspace))
+        self.subject = self._subject()
+        own = self.subject.variable
+        self.units = one_of(self.asked.units, self.unit_choices)
+        self.variable: Variable = own.in_units(self.units)
+        self.look: Look = LOOKS[one_of(self.asked.look, LOOKS)]
+        daily = self.subject.is_daily or (self.asked.period == "daily" and not own.circular)
+        self.statistic: Statistic | None = own.daily if daily else None
+        self.cycle = self._cycle()
+        self.run = self._run()
+        self.method = self.run.stored.folder.name  # differs with any setting
+        self.area = self.asked.area if self.asked.area in self.areas else ""
+        self.station = self._station()
+        self.time = self._time()
+        self.clock = Clock.of(self._zone(), self.cycle)
+
+    def key(self, *names: str) -> tuple:
+        """What tells this selection from another, as far as the named parts go."""
+        parts = (getattr(self if hasattr(self, name) else self.asked, name) for name in names)
+        subject = self.subject
+        return self.workspace.path, self.revision, subject.variable.name, subject.source, *parts
+
+    def remember(self, what: str, names: Collection[str], make: Callable[[], Value]) -> Value:
+        return shared((what, self.key(*names)), make)
+
+    def shown(self, values: Any) -> Any:
+        """Stored values in the chosen units."""
+        return self.subject.variable.convert(values, self.units)
+
+    @property
+    def pinned(self) -> dict[str, str]:
+        """The choices that reopen this very view, also after the next cycle has come."""
+        settings = {name: methods.as_text(value) for name, value in self.run.settings.items()}
+        usual = self.subject.run(self.run.method.name).settings
+        state = State.of(self.choices)
+        state.param.update(
+            variable=self.variable.name,
+            source=self.subject.source if len({s.source for s in self.subjects}) > 1 else "",
+            cycle=as_choice(self.cycle),
+            time=as_choice(self.time),
+            station=self.station or "",
+            method=self.run.method.name,
+            settings={k: text for k, text in settings.items() if self.run.settings[k] != usual[k]},
+        )
+        return state.choices
+
+    @property
+    def unit_choices(self) -> list[str]:
+        """The usual one first: nobody briefs in kelvin."""
+        own = self.subject.variable
+        return sorted([own.units, *own.other_units], key=lambda unit: unit == "K")
+
+    @property
+    def method_choices(self) -> list[str]:
+        variable, ensemble = self.subject.variable, self.subject.is_ensemble
+        return self.remember(
+            "methods",
+            (),
+            lambda: [
+                name
+                for name in methods.METHODS
+                if name != "raw" and not methods.create(name).objection(variable, ensemble)
+            ],
+        )
+
+    @property
+    def areas(self) -> dict[str, np.ndarray]:
+        """The ids in each side, region and area that holds some of the stations, but not all."""
+
+        def find() -> dict[str, np.ndarray]:
+            stations = self.subject.stations
+            return {
+                str(name): group.index.to_numpy(str)
+                for column in AREA_COLUMNS
+                for name, group in stations.groupby(column)
+                if name != ELSEWHERE and len(group) < len(stations)
+            }
+
+        return self.remember("areas", (), find)
+
+    @cached_property
+    def stations(self) -> pd.DataFrame:
+        """Those in the area."""
+        stations = self.subject.stations
+        return stations.loc[self.areas[self.area]] if self.area else stations
+
+    @property
+    def zones(self) -> pd.Series:
+        located = self.subject.stations.dropna(subset="lat")
+        return self.remember(
+            "zones",
+            (),
+            lambda: pd.Series(
+                zone_names(located["lat"].to_numpy(), located["lon"].to_numpy()), located.index
+            ),
+        )
+
+    def _subject(self) -> Subject:
+        if not self.subjects:
+            raise TrueplumeError(
+                "This workspace has no forecasts yet. Add some with `trueplume ingest`, "
+                "and they will show here."
+            )
+        named = [each for each in self.subjects if each.variable.name == self.asked.variable]
+        if self.asked.variable and not named:
+            self.notices.append(f"There is no forecast of {self.asked.variable!r} here.")
+        exact = [each for each in named if each.source == self.asked.source]
+        return (exact or named or self.subjects)[0]
+
+    def _cycle(self) -> np.datetime64:
+        cycles, asked = self.subject.cycles, _moment(self.asked.cycle)
+        if self.asked.cycle and (asked is None or asked not in cycles):
+            self.notices.append(f"There is no cycle {self.asked.cycle!r}, so this is the newest.")
+        return asked if asked is not None and asked in cycles else cycles[-1]
+
+    def _run(self) -> Run:
+        if self.asked.method or self.asked.settings:
+            try:
+                return self.subject.run(self.asked.method or self._usual, self.asked.settings)
+            except TrueplumeError as error:
+                self.notices.append(str(error))
+        return self.subject.latest_run(self._usual)
+
+    @property
+    def _usual(self) -> str:
+        """The default method, unless only others have been run."""
+        stored = [name for name in self.subject.records() if name != "raw"]
+        default = methods.DEFAULT_METHOD
+        return default if default in stored or not stored else stored[-1]
+
+    def _station(self) -> str | None:
+        if self.asked.station in self.subject.stations.index:
+            return self.asked.station
+        ids = self.stations.index.to_numpy(str)
+        return self.remember(
+            "station", ("cycle", "area"), lambda: shift.first_station(self.subject, self.cycle, ids)
+        )
+
+    def _time(self) -> np.datetime64:
+        asked = _moment(self.asked.time)
+        return shift.first_time(self.subject, self.cycle, self.station) if asked is None else asked
+
+    def _zone(self) -> str:
+        if self.asked.zone in {"UTC", *self.zones}:
+            return self.asked.zone
+        return self.zones.get(self.station, "UTC")
+
+
+def one_of(asked: str, choices: Collection[str]) -> str:
+    """The first is the usual one."""
+    return asked if asked in choices else next(iter(choices))
+
+
+def as_choice(time: np.datetime64) -> str:
+    return f"{np.datetime_as_string(time, 'm')}Z"
+
+
+def _moment(text: str) -> np.datetime64 | None:
+    with suppress(TrueplumeError):
+        return Period.of(text).start
+    return None
+
+
+def _subjects(workspace: Workspace) -> list[Subject]:
+    """Those with observations first, and then in the catalogue's order."""
+    order = {name: position for position, name in enumerate(CATALOGUE)}
+    observed = workspace.observed_variables()
+    found = [
+        Subject.of(workspace, name, source)
+        for source in workspace.sources()
+        for name in workspace.forecast_variables(source)
+    ]
+    return sorted(
+        (subject for subject in found if len(subject.cycles)),
+        key=lambda s: (s.variable.name not in observed, order.get(s.variable.name, len(order))),
+    )

@@ -1,0 +1,1 @@
+"""Widgets and wiring, with no arithmetic."""

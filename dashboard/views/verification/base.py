@@ -1,0 +1,119 @@
+"""What the verification's cards share: the period, the methods and their common cases."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from trueplume.dashboard.plots import words
+from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.views.cards import Card, Chart, box
+from trueplume.engine.aqi.daily import STATISTICS
+from trueplume.engine.pipeline import verify
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import DAY
+from trueplume.engine.schema.period import Period
+from trueplume.engine.schema.progress import Progress
+from trueplume.engine.schema.variables import Statistic
+from trueplume.engine.verification import SCORES, Sample
+
+USES = ("method", "compare", "start", "end", "area", "units", "statistic")
+USUAL_DAYS = 365
+_SCORES = (
+    "rmse",
+    "bias",
+    "mae",
+    "correlation",
+    "ioa",
+    "sd_ratio",
+    "skill_raw",
+    "skill_persistence",
+)
+
+
+def dates(selection: Selection) -> list[date]:
+    """Those asked for, or else the last year of the cycles that the run was made for."""
+    cycles = selection.subject.cycles
+    made = cycles[selection.run.period.holds(cycles)]
+    first, last = (made if len(made) else cycles)[[0, -1]]
+    ends = np.array([max(first, last - (USUAL_DAYS - 1) * DAY), last], "datetime64[D]").tolist()
+    for position, text in enumerate((selection.asked.start, selection.asked.end)):
+        with suppress(ValueError):
+            ends[position] = date.fromisoformat(text)
+    return ends
+
+
+def rivals(selection: Selection) -> list[str]:
+    """The methods to set beside raw and the chosen one: by default, all that have been run."""
+    asked = selection.asked.compare
+    names = asked.split(",") if asked else ["persistence", *selection.subject.records()]
+    chosen = selection.run.method.name
+    return [name for name in selection.method_choices if name in names and name != chosen]
+
+
+def score_choices(selection: Selection) -> list[str]:
+    return [name for name in _SCORES if not (selection.variable.circular and SCORES[name].linear)]
+
+
+def score(selection: Selection) -> str:
+    return one_of(selection.asked.score, score_choices(selection))
+
+
+def score_heading(selection: Selection, name: str) -> str:
+    label = SCORES[name].label
+    return words.heading(selection.variable, label) if SCORES[name].has_units else label
+
+
+def cases(selection: Selection, progress: Progress, statistic: Statistic | None = None) -> Sample:
+    """Of the selection's own hours or days, or of another daily statistic."""
+
+    def gather() -> Sample:
+        subject = selection.subject
+        runs = [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+        subject.require_forecasts()
+        ids = np.intersect1d(selection.stations.index, subject.forecasts.axes["station"])
+        if not len(ids):
+            raise TrueplumeError("No station in this area has a forecast. Choose another.")
+        period = Period.of(*dates(selection))
+        return verify.sample(
+            runs, period, statistic, ids=ids, units=selection.units, progress=progress
+        )
+
+    statistic = statistic or selection.statistic
+    return selection.remember(f"cases {statistic}", USES, gather)
+
+
+def grouped(selection: Selection, progress: Progress, *by: str) -> pd.DataFrame:
+    return selection.remember(
+        f"scores by {by}", USES, lambda: cases(selection, progress).scores(by, intervals=False)
+    )
+
+
+def colours(selection: Selection, names: Sequence[str]) -> dict[str, str]:
+    return selection.look.colours(list(dict.fromkeys(names)), selection.run.label)
+
+
+def described(selection: Selection, statistic: Statistic | None = None) -> str:
+    statistic = statistic or selection.statistic
+    what = f"daily {STATISTICS[statistic]}" if statistic else "hourly"
+    return f"{selection.variable.label}, {what}, {selection.area or 'all stations'}"
+
+
+class Scored(Card):
+    uses = USES
+
+
+class Charts(Scored):
+    """A card with a row of charts, each under its own name, of which some may be spare."""
+
+    def __init__(self, kind: str, most: int = 1, way: str = "") -> None:
+        self.charts = [Chart() for _ in range(most)]
+        super().__init__(kind, box(f"charts {way}", *(chart.view for chart in self.charts)))
+
+    def show(self, plots: Sequence) -> None:
+        for position, chart in enumerate(self.charts):
+            chart.view.visible = position < len(plots)
+            if chart.view.visible:
+                chart.show(plots[position])

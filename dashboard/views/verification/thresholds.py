@@ -1,0 +1,103 @@
+"""How well exceedances were forecast."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from trueplume.dashboard.plots import scores, tables, words
+from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.cards import Card, Choose, Text
+from trueplume.dashboard.views.verification import base
+from trueplume.engine.pipeline import story
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.progress import Progress
+from trueplume.engine.schema.units import printed
+from trueplume.engine.schema.variables import Statistic
+from trueplume.engine.verification import SCORES
+from trueplume.engine.verification.scores import THRESHOLD
+
+COUNTS = ("hits", "misses", "false_alarms", "correct_negatives")
+
+
+def cards(choose: Choose) -> list[Card]:
+    return [Contingency(), *map(ByThreshold, ("pod", "far", "csi", "proportion_correct"))]
+
+
+def levels(selection: Selection) -> list[float]:
+    """The variable's own, and any other that the URL names."""
+    found = {float(f"{level:.4g}") for level in selection.variable.thresholds}
+    with suppress(ValueError):
+        found |= {float(selection.asked.threshold)}
+    return sorted(filter(np.isfinite, found))
+
+
+def chosen(selection: Selection) -> float | None:
+    choices = levels(selection)
+    asked = (level for level in choices if f"{level:g}" == selection.asked.threshold)
+    return next(asked, choices[-2:][0] if choices else None)
+
+
+def _statistic(selection: Selection) -> Statistic | None:
+    """An hourly pollutant is scored by each day's highest hour, as by Huang et al. (2017)."""
+    leads = selection.subject.forecasts.axes["lead"] if selection.subject.forecasts else ()
+    whole_days = (
+        selection.variable.is_concentration and len(leads) >= story.FEWEST_LEADS_FOR_A_CURVE
+    )
+    return selection.statistic or ("max" if whole_days else None)
+
+
+def _scores(selection: Selection, progress: Progress) -> pd.DataFrame:
+    if not levels(selection):
+        raise TrueplumeError(f"{selection.variable.label} has no thresholds to score.")
+    cases = base.cases(selection, progress, _statistic(selection))
+    return selection.remember(
+        f"thresholds {levels(selection)}", base.USES, lambda: cases.scores((), levels(selection))
+    )
+
+
+class Contingency(base.Scored):
+    uses = (*base.USES, "threshold")
+
+    def __init__(self) -> None:
+        self._table = Text("table scores")
+        super().__init__("wide fitted", self._table)
+
+    def title(self, selection: Selection) -> str:
+        level = chosen(selection)
+        above = "Thresholds" if level is None else f"Above {level:g} {printed(selection.units)}"
+        return f"{above}: {base.described(selection, _statistic(selection))}"
+
+    def load(self, selection: Selection, progress: Progress) -> pd.DataFrame:
+        table = _scores(selection, progress)
+        return table[table["threshold"] == chosen(selection)]
+
+    def draw(self, selection: Selection, data: pd.DataFrame) -> None:
+        colours = base.colours(selection, data["method"])
+        self._table.say(tables.scorecard(data, list(THRESHOLD), colours, COUNTS))
+        self.head(selection, f"{data['n'].iloc[0]:,} cases that all methods share · best in bold")
+
+
+class ByThreshold(base.Charts):
+    def __init__(self, score: str) -> None:
+        self._score = score
+        super().__init__(score)
+
+    def title(self, selection: Selection) -> str:
+        return SCORES[self._score].label
+
+    def load(self, selection: Selection, progress: Progress) -> pd.DataFrame:
+        return _scores(selection, progress)
+
+    def draw(self, selection: Selection, data: pd.DataFrame) -> None:
+        plot = scores.lines(
+            data.pivot(index="threshold", columns="method", values=self._score),
+            base.colours(selection, data["method"]),
+            selection.look,
+            xlabel=words.heading(selection.variable, "Threshold"),
+            ylabel="",
+            ylim=(-0.03, 1.03),
+            show_legend=False,
+        )
+        self.show([plot])
+        self.head(selection, SCORES[self._score].meaning)

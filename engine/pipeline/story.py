@@ -1,0 +1,124 @@
+"""One station around one cycle: its time series, its analogs and its recent errors."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import xarray as xr
+
+from trueplume.engine.distributions import Distribution, Ensemble, member_mean
+from trueplume.engine.methods.analog.method import AnalogSearch
+from trueplume.engine.pipeline import days, results, verify
+from trueplume.engine.pipeline.runs import Run
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours, valid_hours
+from trueplume.engine.schema.pairing import columns, take
+from trueplume.engine.schema.period import Period
+from trueplume.engine.schema.progress import Progress, silent
+from trueplume.engine.schema.variables import Statistic
+from trueplume.engine.verification import Sample
+
+LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+VALUES = {"observed", "raw", "corrected", "previous", "fan", "raw_fan"}
+WEATHER = ("wind_speed", "wind_direction", "pbl_height")
+RECENT_DAYS = 30
+FEWEST_LEADS_FOR_A_CURVE = 6
+
+
+def timeline(
+    run: Run,
+    cycle: np.datetime64,
+    station: str,
+    statistic: Statistic | None,
+    progress: Progress = silent,
+) -> xr.Dataset:
+    """On `time`: the observations, and at each time the latest forecast up to the cycle.
+
+    `raw`, `corrected` and `previous` (the run before) are always there; `fan`, `raw_fan`,
+    `complete` and the weather are where they apply. Too few leads for a curve set `sparse`.
+    """
+    subject, ids = run.subject, [station]
+    sparse = bool(statistic) or len(subject.forecasts.axes["lead"]) < FEWEST_LEADS_FOR_A_CURVE
+    period = Period(cycle - (14 if sparse else 3) * DAY, cycle)
+    earlier = Period(period.start - DAY, cycle)
+    parts = {}
+    for name, each in {"raw": subject.run("raw"), "corrected": run}.items():
+        if statistic:
+            daily = days.of_run(each, earlier, statistic, ids, progress)
+            parts[name] = daily["value"]
+            parts["complete"] = daily["complete"].where(daily["value"].notnull())
+        else:
+            parts[name] = results.values(each, earlier, ids, progress)
+        if spread := _spread(each, earlier, statistic, ids):
+            parts["raw_fan" if name == "raw" else "fan"] = spread.quantile(LEVELS)
+    parts["previous"] = parts["corrected"].isel(cycle=slice(-2, -1))
+    for name in () if statistic else WEATHER:
+        series = subject.workspace.forecasts(name, subject.source)
+        if series and name != subject.variable.name:
+            parts[name] = member_mean(series.read(earlier, station=ids))
+
+    lines = {name: _latest(table.isel(station=0)) for name, table in parts.items()}
+    end = max([cycle, *lines["raw"]["time"].values])
+    observed = subject.observed(Period(period.start, end), ids, statistic)
+    lines["observed"] = observed.isel(station=0, drop=True).dropna("time")
+    times = np.unique(np.concatenate([line["time"].values for line in lines.values()]))
+    times = times[(times >= period.start) & (times <= end)]
+    data = {name: line.reindex(time=times) for name, line in lines.items()}
+    return xr.Dataset(data, attrs={"sparse": sparse})
+
+
+def has_analogs(run: Run) -> bool:
+    return isinstance(run.method, AnalogSearch)
+
+
+def analogs(run: Run, cycle: np.datetime64, station: str) -> xr.Dataset:
+    """On (lead, member), nearest first: `time`, `distance`, `forecast` and `observed`."""
+    run.subject.require_forecasts(Period(cycle, cycle))
+    task = results.task(run, Period(cycle, cycle), [station])
+    found = run.method.analogs(task).isel(station=0, cycle=0, drop=True)
+    ages, dims = found["age"].values, found["age"].dims
+    then = (to_hours(cycle) + found["lead"].values)[:, None] - 24 * np.nan_to_num(ages).astype(int)
+    observed = take(task.observed.values, columns(to_hours(task.observed["time"].values), then))[0]
+    observed[np.isnan(ages)] = np.nan
+    forecast = task.variable.confine(observed - found["error"].values)
+    tables = {"time": from_hours(then), "forecast": forecast, "observed": observed}
+    return found[["distance"]].assign({name: (dims, table) for name, table in tables.items()})
+
+
+def recent(
+    run: Run,
+    cycle: np.datetime64,
+    station: str,
+    statistic: Statistic | None,
+    units: str,
+    progress: Progress = silent,
+) -> Sample | None:
+    """The last month's cases of raw, the run and persistence; None if nothing was observed."""
+    runs = [run.subject.run("raw"), run, run.subject.run("persistence")]
+    period = Period(cycle - RECENT_DAYS * DAY, cycle - HOUR)
+    with suppress(TrueplumeError):
+        return verify.sample(
+            runs, period, statistic, ids=[station], units=units, references=(), progress=progress
+        )
+    return None
+
+
+def _spread(
+    run: Run, period: Period, statistic: Statistic | None, ids: Sequence[str]
+) -> Distribution | None:
+    if not statistic or run.subject.is_daily:
+        return results.distribution(run, period, ids)
+    if hourly := results.distribution(run, days.with_fill(period), ids):
+        members = days.of_hours(run, hourly.members(), period, statistic)["value"]
+        return Ensemble(members.rename(run.subject.variable.name))
+    return None
+
+
+def _latest(table: xr.DataArray) -> xr.DataArray:
+    """From (cycle, lead, ...) to (time, ...), where a later cycle wins."""
+    valid = valid_hours(table).ravel()[::-1]
+    values = table.values.reshape(len(valid), *table.shape[2:])[::-1]
+    there = np.flatnonzero(~np.isnan(values).all(axis=tuple(range(1, values.ndim))))
+    times, first = np.unique(valid[there], return_index=True)
+    coords = {"time": from_hours(times), **{str(dim): table[dim].values for dim in table.dims[2:]}}
+    return xr.DataArray(values[there[first]], coords, attrs=table.attrs)
