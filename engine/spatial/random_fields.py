@@ -15,7 +15,7 @@ _DISTORTION = 0.06  # of distances, up to which a grid counts as evenly spaced
 _WIDEST_KM = 6700  # from the middle; there, a flat map stretches distances by a fifth
 _MOST_NODES = 1200  # across a lattice that is laid under a grid
 _NEGLIGIBLE = 0.002  # of the variance
-_PADDINGS = (0.25, 0.5, 1, 2, 4)  # in widths of the lattice
+_PADDINGS = (0.25, 0.5, 1, 2, 4, 8)  # in widths of the lattice
 _LARGEST_TORUS = 8_000_000
 
 

@@ -15,7 +15,7 @@ Residuals = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _MOST_STEPS = 200
 _NUDGE = 1e-6  # for derivatives
-_SETTLED = 1e-7  # a relative gain this small ends a fit
+_SETTLED = 1e-9  # a relative gain this small ends a fit
 
 
 def fit_model(
