@@ -44,7 +44,7 @@ class Physics:
 
 TRUTH = Physics(0, 0, 0, gustiness=1.5, rain_threshold=1.0, rain_rate=1.5)
 # The usual faults: too small a daily range, smoothed mountains, and rain too often and too light.
-ENSEMBLE = Physics(-0.9, 1.0, 1.0, gustiness=1.75, rain_threshold=0.6, rain_rate=0.8)
+ENSEMBLE = Physics(-1.1, 1.0, 0.6, gustiness=1.75, rain_threshold=0.6, rain_rate=0.8)
 
 
 def reported(temperature: np.ndarray, gust: np.ndarray, rate: np.ndarray) -> dict[str, np.ndarray]:
