@@ -68,6 +68,7 @@ class Mixture(Distribution):
     def weights(self) -> xr.DataArray:
         """Each component's share of each case; NaN for one that drops out."""
         weight = self.weight + 0 * self.location * self.scale
+        weight = weight if "component" in weight.dims else weight.expand_dims("component")
         return labelled(weight / weight.sum("component"), self.location, "1")
 
     def components(self, values: Points) -> xr.DataArray:

@@ -85,7 +85,12 @@ def quantile(form: Form, table: np.ndarray, levels: np.ndarray) -> np.ndarray:
         at_bound = _cdf(form, parts, _root(form, form.lower), False)
         for point, level in enumerate(levels[case]):
             if len(parts) and not isnan(level):
-                x = -inf if level <= at_bound else _invert(form, parts, level) ** form.power
+                tolerance = 3e-4 * min(level - at_bound, 1 - level)
+                x = (
+                    _invert(form, parts, level, tolerance) ** form.power
+                    if level > at_bound
+                    else -inf
+                )
                 found[case, point] = min(max(x, form.lower), form.upper)
     return found
 
@@ -97,8 +102,9 @@ def crps(form: Form, table: np.ndarray, observed: np.ndarray) -> np.ndarray:
         parts, y = _present(table[case]), observed[case, 0]
         if len(parts) and not isnan(y):
             inside = min(max(y, form.lower), form.upper)
-            distance = _moment(form, parts, 1, inside, form.upper)  # max(X, y) − min(X, y)
-            distance -= _moment(form, parts, 1, form.lower, inside)
+            # |X − y| is 2·max(X, y) − X − y.
+            distance = 2 * _moment(form, parts, 1, inside, form.upper) - inside
+            distance -= _moment(form, parts, 1, form.lower, form.upper)
             found[case, 0] = max(distance - _half_spread(form, parts), 0) + abs(y - inside)
     return found
 
@@ -150,7 +156,7 @@ def _pdf(form: Form, parts: np.ndarray, t: float) -> float:
 
 
 @kernel
-def _invert(form: Form, parts: np.ndarray, level: float) -> float:
+def _invert(form: Form, parts: np.ndarray, level: float, tolerance: float) -> float:
     """The quantile of T, by Newton's method within a shrinking bracket."""
     mean = square = 0.0
     low, high = inf, -inf
@@ -162,14 +168,15 @@ def _invert(form: Form, parts: np.ndarray, level: float) -> float:
         low, high = min(low, location - FAR * scale), max(high, location + FAR * scale + tail)
     low = max(low, 0.0) if form.gamma else low
     z = 4.91 * (level**0.14 - (1 - level) ** 0.14)  # Tukey's approximate normal quantile
-    t = mean + z * sqrt(max(square - mean**2, 0))
+    std = sqrt(max(square - mean**2, 0))
+    t = mean + z * std + ((z * z - 1) * std**2 / (3 * mean) if form.gamma else 0.0)  # with skew
     for _ in range(64):
         if not low < t < high:
             t = (low + high) / 2
         excess = _cdf(form, parts, t, False) - level
         low, high = (t, high) if excess < 0 else (low, t)
         t -= excess / _pdf(form, parts, t)
-        if abs(excess) < 3e-4 * min(level, 1 - level) and low <= t <= high:
+        if abs(excess) < tolerance and low <= t <= high:
             return t  # the last step has squared that error
     return high
 

@@ -1,13 +1,23 @@
 """The frame for methods that fit parameters, and turn a forecast into a distribution by them."""
 
+import numpy as np
 import xarray as xr
 
 from trueplume.engine.distributions import Distribution, member_mean, with_fallback
 from trueplume.engine.methods.base import Method, Task, settle
+from trueplume.engine.methods.dates import DateRanges, within
+from trueplume.engine.schema.layout import is_daily, to_hours
+from trueplume.engine.schema.pairing import columns, take
 from trueplume.engine.schema.progress import Progress, silent
 
 
 class Calibration(Method):
+    exclude = DateRanges(
+        label="Excluded dates",
+        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
+        precedence=8,
+    )
+
     def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         """Parameters for the wanted cycles, on (cycle, lead) and any further dimensions.
 
@@ -31,3 +41,14 @@ class Calibration(Method):
     def distribution(self, task: Task, result: xr.Dataset) -> Distribution:
         """Where a fit is lacking, the raw forecast is passed on."""
         return with_fallback(self.predict(self.fit(task), task.ahead), task.wanted)
+
+    def observed_at(
+        self, task: Task, valid: np.ndarray, stations: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """What came true at each station at a table of times, known yet or not, unless excluded."""
+        seen = columns(to_hours(task.observed["time"].values), valid)
+        observed = take(task.observed.values[stations], seen)
+        if self.exclude:
+            offsets = task.offsets[stations, None, None] * (not is_daily(task.observed))
+            observed[within(valid + offsets, self.exclude)] = np.nan
+        return observed

@@ -4,6 +4,7 @@ from functools import partial
 from math import inf, pi, sqrt
 
 import numpy as np
+import param
 import xarray as xr
 
 from trueplume.engine.distributions import Ensemble, NormalMixture
@@ -22,6 +23,7 @@ LEAST_VARIANCE = 1e-4  # of the raw mean's error variance
 class Emos(Rolling):
     """One normal distribution, censored at the bounds, whose variance follows the ensemble's."""
 
+    cases = param.Integer(365)
     exchangeable = exchangeable_setting()
 
     def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
@@ -69,9 +71,7 @@ def _solve(
     fits: np.ndarray,
 ) -> None:
     """The unknowns are a slope for each group, then a, c and d, on standardised values."""
-    members, count = len(groups), 0
-    for group in groups:
-        count = max(count, group + 1)
+    members, count = len(groups), groups.max() + 1
     for window in range(len(windows)):
         f = columns[windows[window, 0] : windows[window, 1]]
         y = observed[windows[window, 0] : windows[window, 1]]

@@ -16,11 +16,9 @@ import xarray as xr
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.calibration import Calibration
-from trueplume.engine.methods.dates import DateRanges, within
 from trueplume.engine.methods.fits import Layout, named, size
 from trueplume.engine.schema import hindsight
-from trueplume.engine.schema.layout import is_daily, to_hours, valid_hours
-from trueplume.engine.schema.pairing import paired
+from trueplume.engine.schema.layout import to_hours, valid_hours
 from trueplume.engine.schema.progress import Progress, part
 from trueplume.engine.schema.variables import Variable
 
@@ -83,11 +81,6 @@ class Rolling(Calibration):
     local = param.Boolean(
         False, label="Local fits", doc="Fit each station alone. Such fits do not apply on a grid."
     )
-    exclude = DateRanges(
-        label="Excluded dates",
-        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
-        precedence=8,
-    )
 
     def objection(self, variable: Variable, ensemble: bool) -> str | None:
         if variable.circular:
@@ -141,13 +134,7 @@ class Rolling(Calibration):
         return named(xr.DataArray(numbers, coords, (*coords, "parameter")), layout, task)
 
     def _observed(self, task: Task) -> np.ndarray:
-        """What came true, known yet or not. Excluded dates are missing."""
-        observed = paired(task.observed, task.forecasts[task.variable.name]).values
-        if self.exclude:
-            offsets = task.offsets * (not is_daily(task.observed))
-            local_hours = valid_hours(task.forecasts) + offsets[:, None, None]
-            observed[within(local_hours, self.exclude)] = np.nan
-        return observed
+        return self.observed_at(task, valid_hours(task.forecasts))
 
 
 def _solved(

@@ -178,6 +178,7 @@ def test_a_grid_keeps_its_coordinates_name_and_units_and_can_be_narrowed():
     assert (median.name, median.attrs) == ("temperature", {"units": "degC"})
     cell = field.sel(lead=12).isel(y=0, x=1)
     assert (cell.mean().item(), cell.std().item()) == (13, 2)
+    assert cell.components([13]).values.tolist() == [cell.density([13]).values.tolist()]
     assert field.isel(lead=[]).mean().shape == (0, 3, 4)
 
 

@@ -33,9 +33,8 @@ class Sample(NamedTuple):
 @kernel
 def maximise(sample: Sample) -> tuple[np.ndarray, np.ndarray, float]:
     """Each group's weight for one member, the spread's parameters, and the log-likelihood."""
-    count, square, pairs = 0, 0.0, 0
-    for member, group in enumerate(sample.groups):
-        count = max(count, group + 1)
+    count, square, pairs = sample.groups.max() + 1, 0.0, 0
+    for member in range(len(sample.groups)):
         for case, y in enumerate(sample.observed):
             if not isnan(sample.means[case, member]) and (y > 0 or sample.family != GAMMA0):
                 square, pairs = square + (y - sample.means[case, member]) ** 2, pairs + 1
@@ -51,7 +50,7 @@ def maximise(sample: Sample) -> tuple[np.ndarray, np.ndarray, float]:
     value = minimise(_loss, (sample, count), x, lower, cases)
     total = 0.0
     for group in sample.groups:
-        total += x[group]
+        total += float(x[group])
     for i in range(count):
         x[i] /= total
     return x[:count], x[count:], cases * (total - log(total) - 1) - value

@@ -59,7 +59,7 @@ class Bma(Rolling):
         doc="How many of the latest dates with known observations to train on. "
         "0 means 25, and 30 for rain.",
     )
-    family = param.Selector(
+    family: param.Selector = param.Selector(
         objects=["auto", *FAMILIES],
         label="Family",
         doc="Each member's distribution: normal, gamma, or gamma0 with a mass at zero. "
@@ -67,7 +67,7 @@ class Bma(Rolling):
         precedence=1,
     )
     exchangeable = exchangeable_setting()
-    bias = param.Selector(
+    bias: param.Selector = param.Selector(
         objects=list(BIASES),
         label="Bias correction",
         doc="How the normal family corrects each member: by a line, by a shift, or not at all.",

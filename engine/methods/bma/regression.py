@@ -10,7 +10,7 @@ import numpy as np
 from trueplume.engine.kernels import kernel
 from trueplume.engine.methods.optimise import minimise
 
-LINEAR, ADDITIVE, NONE, POSITIVE = range(4)
+LINEAR, ADDITIVE, NONE, WIND, RAIN = range(5)
 FEWEST_PAIRS = 5  # a member with fewer is left out
 RIDGE = 1e-3  # keeps the log-odds finite where a forecast has separated wet from dry
 
@@ -30,7 +30,7 @@ def stacked(
 
 @kernel
 def line(f: np.ndarray, y: np.ndarray, kind: int) -> tuple[float, float]:
-    """The intercept and slope by least squares. A POSITIVE line stays so for every f ≥ 0."""
+    """The intercept and slope by least squares. For WIND and RAIN it is positive for all f ≥ 0."""
     if len(f) < FEWEST_PAIRS:
         return np.nan, np.nan
     mean_f = mean_y = square = product = 0.0
@@ -43,10 +43,11 @@ def line(f: np.ndarray, y: np.ndarray, kind: int) -> tuple[float, float]:
         square += (f[i] - mean_f) ** 2
         product += (f[i] - mean_f) * (y[i] - mean_y)
     varies = square > 1e-20 * len(f) * mean_f**2
-    slope = product / square if varies and kind in (LINEAR, POSITIVE) else 1.0
-    slope = max(slope, 0.0) if kind == POSITIVE else slope
+    slope = product / square if varies and kind not in (ADDITIVE, NONE) else 1.0
+    slope = max(slope, 0.0) if kind >= WIND else slope
     intercept = 0.0 if kind == NONE else mean_y - slope * mean_f
-    if kind == POSITIVE and intercept <= 0:
+    if kind >= WIND and intercept <= 0:
+        least *= 1.0 if kind == RAIN else 0.01  # the least speed may lie far from zero
         product += len(f) * mean_f * (mean_y - least)
         return (least if least < inf else np.nan), max(product / (square + len(f) * mean_f**2), 0)
     return intercept, slope

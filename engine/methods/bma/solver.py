@@ -6,7 +6,7 @@ import numpy as np
 
 from trueplume.engine.kernels import kernel
 from trueplume.engine.methods.bma.likelihood import GAMMA, GAMMA0, NORMAL, Sample, maximise
-from trueplume.engine.methods.bma.regression import POSITIVE, dry_odds, line, log_chance, stacked
+from trueplume.engine.methods.bma.regression import RAIN, WIND, dry_odds, line, log_chance, stacked
 
 
 @kernel
@@ -63,7 +63,7 @@ def _regress(
         if done[first]:
             continue
         pairs = stacked(roots, wet, lines, lines[first])
-        intercept, slope = line(pairs[0], pairs[1], bias if family == NORMAL else POSITIVE)
+        intercept, slope = line(pairs[0], pairs[1], (bias, WIND, RAIN)[family])
         a0 = a1 = a2 = 0.0
         if family == GAMMA0:
             pairs = stacked(roots, y, lines, lines[first])

@@ -1,4 +1,4 @@
-"""EASe and PAKEM (Peroutka 2006): ensembles around the MOS, with a Gaussian kernel on each member."""
+"""EASe and PAKEM (Peroutka 2006): ensembles around the MOS, with a kernel on each member."""
 
 from functools import partial
 

@@ -22,8 +22,7 @@ class Mos(Rolling):
 
     needs_members = False
 
-    days = param.Integer(60)
-    cases = param.Integer(60)
+    cases = param.Integer(365)
     local = param.Boolean(True)
     run = param.String(
         "",
