@@ -15,7 +15,7 @@ from trueplume.engine.methods.gop.variogram import Pairs, semivariance
 from trueplume.engine.methods.rolling import Rolling
 from trueplume.engine.schema import hindsight
 from trueplume.engine.schema.errors import TrueplumeError, unknown
-from trueplume.engine.schema.layout import to_hours
+from trueplume.engine.schema.layout import to_hours, valid_hours
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Variable, variable_of
 
@@ -108,7 +108,7 @@ class Gop(Rolling):
 
     def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         forecast = self._single(task.forecasts[task.variable.name])
-        observed = self._observed(task)
+        observed = self.observed_at(task, valid_hours(forecast))
         pairs = Pairs.of(task.stations, self.distance, self.bins, self.sectors)
         fit, window = self._blank(task, pairs), self.window(task.variable)
         tables = {str(name): table.values for name, table in fit.items()}

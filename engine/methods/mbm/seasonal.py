@@ -13,12 +13,10 @@ from trueplume.engine.distributions import member_mean
 from trueplume.engine.kernels import cores, in_parallel
 from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.calibration import Calibration
-from trueplume.engine.methods.dates import DateRanges, within
 from trueplume.engine.methods.mbm.cases import Cases, members_of
 from trueplume.engine.schema import hindsight
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import is_daily, to_hours
-from trueplume.engine.schema.pairing import columns, take
+from trueplume.engine.schema.layout import to_hours
 from trueplume.engine.schema.progress import Progress, silent
 
 YEAR = 8766  # hours
@@ -75,9 +73,6 @@ class Seasonal(Calibration):
         label="Use reforecasts",
         doc="Train on reforecasts where there are any, and else on past forecasts.",
         precedence=7,
-    )
-    exclude = DateRanges(
-        label="Excluded dates", doc="Local dates kept out of training.", precedence=8
     )
 
     @property
@@ -185,11 +180,7 @@ class Seasonal(Calibration):
         """With a fit for each station and lead, which are valid at the (lead, cycle) times."""
         runs = archive.runs.isel(station=stations).isel(cycle=archive.cycles, lead=leads)
         forecast, *others = runs.transpose("station", "lead", "cycle", ...).values()
-        seen = columns(to_hours(task.observed["time"].values), valid)
-        observed = take(task.observed.values[stations], seen)
-        if self.exclude:
-            offsets = task.offsets[stations, None, None] * (not is_daily(task.observed))
-            observed[within(valid + offsets, self.exclude)] = np.nan
+        observed = self.observed_at(task, valid, stations)
         tables = (members_of(forecast).values, observed, *(member_mean(o).values for o in others))
         return Cases.of(*(table.reshape(-1, *table.shape[2:]) for table in tables))
 
