@@ -12,9 +12,10 @@ from trueplume.engine.schema.progress import Progress, silent
 Item = TypeVar("Item")
 
 # Of fastmath, only what leaves NaN and the order of sums alone.
-kernel: Callable[[Callable], Any] = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract"}
-)
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+kernel: Callable[[Callable], Any] = numba.njit(cache=True, **_OPTIONS)
+# For a step of an innermost loop: a real call would pass its lanes through memory.
+inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, **_OPTIONS)
 
 
 def cores() -> int:

@@ -27,8 +27,7 @@ class Calendar:
 
     valid: np.ndarray  # (day, lead) valid times, in hours since 1970
     issued: np.ndarray  # (day) issue times, likewise
-    cycles: np.ndarray  # positions in the task
-    days: np.ndarray  # where those cycles lie on this axis
+    cycles: np.ndarray  # (day) positions in the task, or -1
     first: int  # the first wanted day
     columns: np.ndarray  # (day, lead) positions in the observations
     tables: dict[str, np.ndarray]  # the task's forecasts and earlier results
@@ -53,14 +52,8 @@ class Days:
 
     def table(self, name: str) -> np.ndarray:
         """A forecast variable, or a part of the earlier results, which end before `first`."""
-        values, calendar = self.calendar.tables[name][self.stations], self.calendar
-        length = len(calendar.issued) if name in self.task.forecasts else self.first
-        count = int(np.searchsorted(calendar.days, length))
-        if count == length == values.shape[1]:
-            return values
-        table = np.full((len(values), length, values.shape[2]), np.nan, np.float32)
-        table[:, calendar.days[:count]] = values[:, calendar.cycles[:count]]
-        return table
+        cycles = self.calendar.cycles[: None if name in self.task.forecasts else self.first]
+        return take(self.calendar.tables[name][self.stations], cycles)
 
     @cached_property
     def raw(self) -> np.ndarray:
@@ -122,31 +115,31 @@ class DayByDay(Method):
         shape = tuple(map(len, coords.values()))
         gathered: dict[str, np.ndarray] = {}
 
-        def gather(days: Days) -> None:
-            wanted = days.calendar.days >= days.first
-            cycles, rows = days.calendar.cycles[wanted], days.calendar.days[wanted]
+        def gather(block: tuple[Calendar, slice]) -> None:
+            days = Days(task, self, *block)  # made here, so that its tables are soon freed
+            cycles = days.calendar.cycles[days.first :]
             for name, table in work(days).items():
                 whole = gathered.setdefault(name, np.empty(shape + table.shape[3:], table.dtype))
-                whole[days.stations, cycles - task.first] = table[:, rows - days.first]
+                whole[days.stations, cycles[cycles >= 0] - task.first] = table[:, cycles >= 0]
 
         in_parallel(gather, list(self._blocks(task)), progress)
         dims = (*coords, "member")
         return xr.Dataset({name: (dims[: a.ndim], a) for name, a in gathered.items()}, coords)
 
-    def _blocks(self, task: Task) -> Iterator[Days]:
+    def _blocks(self, task: Task) -> Iterator[tuple[Calendar, slice]]:
         tables = {str(name): member_mean(data).values for name, data in task.forecasts.items()}
         tables |= {str(name): data.values for name, data in (task.earlier or {}).items()}
+        tables = {name: np.require(table, np.float32, ["C", "W"]) for name, table in tables.items()}
         issued, leads = to_hours(task.forecasts["cycle"].values), task.forecasts["lead"].values
         seen = to_hours(task.observed["time"].values)
         for hour in np.unique(issued[task.first :] % 24):
-            cycles = np.flatnonzero(issued % 24 == hour)
-            start = issued[cycles[0]]
+            start, end = issued[issued % 24 == hour][[0, -1]]
             if self.observations_suffice and len(seen):
                 start -= max((start + leads[-1] - seen[0]) // 24, 0) * 24
-            axis = np.arange(start, issued[cycles[-1]] + 1, 24)
-            days, valid = (issued[cycles] - start) // 24, axis[:, None] + leads
-            first = int(days[cycles >= task.first][0])
-            calendar = Calendar(valid, axis, cycles, days, first, columns(seen, valid), tables)
+            axis = np.arange(start, end + 1, 24)
+            cycles, valid = columns(issued, axis), axis[:, None] + leads
+            first = int(np.argmax(cycles >= task.first))
+            calendar = Calendar(valid, axis, cycles, first, columns(seen, valid), tables)
             step = max(CASES_AT_A_TIME // valid.size, 1)
             for station in range(0, len(task.stations), step):
-                yield Days(task, self, calendar, slice(station, station + step))
+                yield calendar, slice(station, station + step)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import param
 
-from trueplume.engine.kernels import kernel
+from trueplume.engine.kernels import inlined, kernel
 from trueplume.engine.kernels.lanes import PAD, WIDTH, load, padded, present, splat, store, where
 from trueplume.engine.methods.day_by_day import DayByDay, Days
 from trueplume.engine.schema.variables import Variable
@@ -51,13 +51,13 @@ class Kalman(DayByDay):
         return flat
 
 
-@kernel
+@inlined
 def fresh_filter() -> tuple:
     """Bias, its variance, the noise variance, that one's variance, and the last error."""
     return splat(np.nan), splat(1), splat(1), splat(1000), splat(np.nan)
 
 
-@kernel
+@inlined
 def assimilate(state: tuple, error: Any, ratio: float) -> tuple:
     """Move sixteen filters on by a day. Each stays fresh until its first error."""
     bias, p, s, q, last = state

@@ -16,11 +16,12 @@ def columns(axis: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def take(values: np.ndarray, where: np.ndarray) -> np.ndarray:
     """Those columns of each row, with NaN for -1."""
+    shape = (len(values), *where.shape, *values.shape[2:])
     if not values.shape[1]:
-        return np.full((len(values), *where.shape), np.nan, np.float32)
+        return np.full(shape, np.nan, np.float32)
     taken = np.take(values, where.ravel(), axis=1, mode="clip")
     taken[:, np.flatnonzero(where < 0)] = np.nan
-    return taken.reshape(len(values), *where.shape)
+    return taken.reshape(shape)
 
 
 def paired(observed: xr.DataArray, forecast: xr.DataArray) -> xr.DataArray:

@@ -137,25 +137,21 @@ class AnalogSearch(DayByDay):
         return [on_night(days.local_hours, holiday, daily) for holiday in self.fireworks]
 
     def _search(self, days: Days, errors: np.ndarray) -> Search:
-        forecasts = days.task.forecasts
-        names = self.chosen_predictors(days.variable.name, list(map(str, forecasts)))
-        stations, length, leads = days.raw.shape
-        predictors, tables = padded((stations, len(names), length, leads))
-        for position, name in enumerate(names):
-            tables[:, position] = days.table(name)
-        circular = np.array([name in CATALOGUE and CATALOGUE[name].circular for name in names])
+        names = self.chosen_predictors(days.variable.name, list(map(str, days.task.forecasts)))
+        tables = [days.calendar.tables[name][days.stations] for name in names]
         weights = np.array(self.weights or [1] * len(names), np.float32)
-        weights = np.tile(weights / weights.sum(), (stations, 1))
         return Search(
-            predictors,
-            errors,
-            circular,
-            weights,
-            days.lag,
-            days.first,
-            length,
-            self.days,
-            FEWEST_ANALOGS,
+            # Numba compiles anew for each length of tuple, so lengths come in eights.
+            predictors=(*tables, *tables[:1] * (-len(tables) % 8)),
+            cycles=days.calendar.cycles,
+            error=errors,
+            circular=np.array([name in CATALOGUE and CATALOGUE[name].circular for name in names]),
+            weights=np.tile(weights / weights.sum(), (len(errors), 1)),
+            lag=days.lag,
+            first=days.first,
+            last=len(days.calendar.cycles),
+            window=self.days,
+            fewest=FEWEST_ANALOGS,
         )
 
 

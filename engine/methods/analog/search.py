@@ -21,7 +21,8 @@ SMALLEST_DISTANCE = 1e-5
 
 
 class Search(NamedTuple):
-    predictors: np.ndarray  # (station, predictor, padded case)
+    predictors: tuple[np.ndarray, ...]  # each (station, cycle, lead); any spare ones come last
+    cycles: np.ndarray  # (day): which cycle it has, or -1
     error: np.ndarray  # (station, padded case): observed − forecast
     circular: np.ndarray  # (predictor)
     weights: np.ndarray  # (station, predictor)
@@ -35,7 +36,7 @@ class Search(NamedTuple):
 class Station(NamedTuple):
     """One station's part of a search. Cases count from the first one searched for."""
 
-    predictors: np.ndarray
+    predictors: np.ndarray  # (predictor, padded case)
     error: np.ndarray
     circular: np.ndarray
     own: np.ndarray  # (predictor, case): what a squared gap counts at the case's lead
@@ -48,8 +49,27 @@ class Station(NamedTuple):
 
 
 @kernel
+def _flat_predictors(search: Search, station: int) -> np.ndarray:
+    """Laid out one station at a time, they stay in the processor's cache."""
+    leads = search.lag.shape[1]
+    flat = np.empty((len(search.circular), search.last * leads + 2 * PAD), np.float32)
+    for v in range(len(flat)):
+        table, row = search.predictors[v][station], flat[v]
+        row[:PAD] = np.nan
+        for day in range(search.last):
+            cycle, at = search.cycles[day], PAD + day * leads
+            whole = leads // WIDTH * WIDTH if cycle >= 0 else 0
+            for lead in range(0, whole, WIDTH):
+                store(row, at + lead, load(table, cycle * leads + lead))
+            for lead in range(whole, leads):
+                row[at + lead] = table[cycle, lead] if cycle >= 0 else np.nan
+        row[-PAD:] = np.nan
+    return flat
+
+
+@kernel
 def prepare(search: Search, station: int) -> Station:
-    predictors, leads = search.predictors[station], search.lag.shape[1]
+    predictors, leads = _flat_predictors(search, station), search.lag.shape[1]
     origin, cases = PAD + search.first * leads, (search.last - search.first) * leads
     own = np.zeros((len(predictors), cases + WIDTH), np.float32)
     beside, lag = np.zeros_like(own), np.zeros(cases + WIDTH, np.float32)

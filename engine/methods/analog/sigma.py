@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from trueplume.engine.kernels import kernel
+from trueplume.engine.kernels import inlined, kernel
 from trueplume.engine.kernels.lanes import PAD, WIDTH, load, present, splat, store, where, widen
 
 
@@ -22,25 +22,25 @@ def inverse_sigma(
     for start in range(0, leads, WIDTH):
         # Two running totals, not one: their difference is exactly 0 over a window of zeros.
         head = tail = (zero, zero, zero)
-        for day in range(oldest, last):
-            at = PAD + day * leads + start
-            if day >= first:
-                count = head[0] - tail[0]
-                store(moments, 0, count)
-                store(moments, WIDTH, (head[1] - tail[1]) / count)
-                store(moments, 2 * WIDTH, (head[2] - tail[2]) / count)
-                for lane in range(min(WIDTH, leads - start)):
-                    n, one, two = moments[0, lane], moments[1, lane], moments[2, lane]
-                    sigma = _yamartino(one, two) if circular else _deviation(n, one, two)
-                    if sigma > 0 and not np.isnan(values[at + lane]):
-                        inverse[day - first, start + lane] = 1 / sigma
+        for day in range(oldest, first):  # a loop of its own keeps the totals in registers
+            head = _add(head, load(values, PAD + day * leads + start), circular)
+        for day in range(first, last):
+            at, count = PAD + day * leads + start, head[0] - tail[0]
+            store(moments, 0, count)
+            store(moments, WIDTH, (head[1] - tail[1]) / count)
+            store(moments, 2 * WIDTH, (head[2] - tail[2]) / count)
+            for lane in range(min(WIDTH, leads - start)):
+                n, one, two = moments[0, lane], moments[1, lane], moments[2, lane]
+                sigma = _yamartino(one, two) if circular else _deviation(n, one, two)
+                if sigma > 0 and not np.isnan(values[at + lane]):
+                    inverse[day - first, start + lane] = 1 / sigma
             head = _add(head, load(values, at), circular)
             if day - window >= oldest:
                 tail = _add(tail, load(values, at - window * leads), circular)
     return inverse
 
 
-@kernel
+@inlined
 def _add(totals: tuple, values: Any, circular: bool) -> tuple:
     """Add to the count and two sums: of values and squares, or of sines and cosines."""
     if circular:
@@ -55,16 +55,16 @@ def _add(totals: tuple, values: Any, circular: bool) -> tuple:
     )
 
 
-@kernel
+@inlined
 def _sine(degrees: Any) -> Any:
     """By Taylor's series, since the library's sine takes one number at a time."""
     large = splat(1.5 * 2**23)  # adding it rounds a float32 to a whole number
     turns = (degrees - splat(90)) * splat(1 / 360)
     x = (splat(0.25) - abs(turns - (turns + large - large))) * splat(2 * np.pi)
-    series = splat(1)
-    for n in (10, 8, 6, 4, 2):
-        series = splat(1) - series * (x * x * splat(1 / (n * (n + 1))))
-    return x * series
+    square = x * x
+    series = splat(1 / 362880) - square * splat(1 / 39916800)
+    series = splat(1 / 120) - square * (splat(1 / 5040) - square * series)
+    return x * (splat(1) - square * (splat(1 / 6) - square * series))
 
 
 @kernel
