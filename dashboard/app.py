@@ -35,9 +35,10 @@ class Page:
         look = one_of(self.state.look, LOOKS)
         self._address = Address(search=search(self.state.choices), look=look, margin=0)
         self._header = Header(self.choose, {tab.label: name for name, tab in TABS.items()})
-        self._controls, self._busy = Controls(self.choose), Busy(self._cancel)
+        self._controls, self._busy = Controls(self.choose), Busy(self.cancel)
         self._notice = Text("notice")
-        self._body = box("body", *(box("slot", visible=False) for _ in TABS))
+        self._slots = {name: box("slot", visible=False) for name in TABS}
+        self._body = box("body", *self._slots.values())
         parts = (self._header.view, self._controls.view, self._notice, self._body, self._busy.view)
         self.view = box("page", *parts, self._address)
         self.state.param.watch(self._changed, [name for name in State.param if name != "name"])
@@ -45,7 +46,7 @@ class Page:
     def open(self) -> pn.Template:
         """Start it for the visitor who is being served."""
         pn.state.onload(self.refresh)
-        pn.state.add_periodic_callback(self.refresh, LOOK_AGAIN_MILLISECONDS)
+        pn.state.add_periodic_callback(self._changed, LOOK_AGAIN_MILLISECONDS)
         pn.state.on_session_destroyed(lambda _: self._busy.stop())
         template = pn.Template(script("page.html"), items={"page": self.view})
         template.add_variable("look", self._address.look)
@@ -73,7 +74,9 @@ class Page:
 
     async def _draw(self, choices: Mapping[str, str]) -> None:
         try:
-            selection = await asyncio.to_thread(Selection, self.workspace, choices)
+            selection = await asyncio.to_thread(
+                Selection, self.workspace, choices, lambda: not self._wanted
+            )
         except TrueplumeError as error:
             self._notice.say(str(error))
             self._controls.view.visible = self._body.visible = False
@@ -102,7 +105,7 @@ class Page:
 
     def _tab(self, name: str) -> Tab:
         """A tab is made when it is first opened, and kept."""
-        for slot, each in zip(self._body, TABS, strict=True):
+        for each, slot in self._slots.items():
             if each == name and name not in self._tabs:
                 self._tabs[name] = TABS[name](self.choose)
                 slot.append(self._tabs[name].view)
@@ -114,11 +117,13 @@ class Page:
             self.state.adopt(selection.pinned)
 
     def _changed(self, *events: param.parameterized.Event) -> None:
-        if any(event.name != "time" for event in events):
+        if any(
+            event.name not in {"time", "cycle"} for event in events
+        ):  # so that playing shows each
             self._busy.stop()
         pn.state.execute(self.refresh)
 
-    def _cancel(self) -> None:
+    def cancel(self) -> None:
         """Go back to what was last drawn, so that the controls agree with the page."""
         self._busy.stop()
         self.state.adopt(self._last_drawn or {"look": self.state.look})

@@ -29,7 +29,13 @@ AREA_COLUMNS = ("side", "region", "area")
 class Selection:
     """A choice that is absent or no longer fits gives way to the usual one."""
 
-    def __init__(self, workspace: Workspace, choices: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        choices: Mapping[str, str],
+        is_current: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self.is_current = is_current  # false once the visitor has chosen again
         self.workspace, self.choices, self.asked = workspace, choices, State.of(choices)
         self.notices: list[str] = []
         self.revision = revision(workspace)
@@ -39,7 +45,9 @@ class Selection:
         self.units = one_of(self.asked.units, self.unit_choices)
         self.variable: Variable = own.in_units(self.units)
         self.look: Look = LOOKS[one_of(self.asked.look, LOOKS)]
-        daily = self.subject.is_daily or (self.asked.period == "daily" and not own.circular)
+        leads = self.subject.forecasts.axes["lead"] if self.subject.forecasts else (0, 1)
+        self.makes_days = len(leads) > 1 and not (own.circular or self.subject.is_daily)
+        daily = self.subject.is_daily or (self.asked.period == "daily" and self.makes_days)
         self.statistic: Statistic | None = own.daily if daily else None
         self.cycle = self._cycle()
         self.run = self._run()

@@ -1,13 +1,19 @@
 """The web server."""
 
 import errno
+import gc
 import socket
+import threading
+from contextlib import suppress
 from importlib.resources import files
 
 import panel as pn
 
 from trueplume.dashboard.app import Page
+from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.maps import scene_of
 from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.progress import silent
 from trueplume.engine.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
@@ -40,9 +46,17 @@ def serve(workspace: Workspace, *, port: int = 5006, browser: bool = False) -> N
         if error.errno != errno.EADDRINUSE:
             raise
         raise TrueplumeError(f"Port {port} is in use. Choose another with --port.") from None
+    gc.freeze()  # or every full collection, in the middle of a click, walks all the libraries
+    threading.Thread(target=_prepare, args=[workspace], daemon=True).start()
     server.start()
     print(f"Trueplume is at http://localhost:{port}/ (Ctrl+C stops it)", flush=True)
     server.io_loop.start()
+
+
+def _prepare(workspace: Workspace) -> None:
+    """Work out the first maps while the browser starts."""
+    with suppress(TrueplumeError):  # the page will say it
+        scene_of(Selection(workspace, {}), silent)
 
 
 def _free_port() -> int:

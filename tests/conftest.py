@@ -18,6 +18,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def small_example(tmp_path_factory):
+    """For reading only."""
+    from trueplume.engine.demo import build
+
+    return build(tmp_path_factory.mktemp("example"), stations=40, days=45)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """In CI a skip is a failure."""

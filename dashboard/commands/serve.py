@@ -23,6 +23,6 @@ def serve(
             workspace = engine.example(progress).path
     opened = engine.Workspace(workspace)
 
-    from trueplume.dashboard import server
+    from trueplume.dashboard.server import serve as start
 
-    server.serve(opened, port=port, browser=browser and sys.stdout.isatty())
+    start(opened, port=port, browser=browser and sys.stdout.isatty())

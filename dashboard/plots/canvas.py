@@ -54,7 +54,8 @@ class Canvas:
         left, bottom, right, top = canvas.extent
         size = max(right - left, top - bottom) / min(PIXELS, 4 * max(height, width))
         x, y = canvas.centres(round((top - bottom) / size), round((right - left) / size))
-        lon, lat = canvas.transformer.transform(*np.meshgrid(x, y), direction="INVERSE")
+        x, y = np.meshgrid(x, y)
+        lon, lat = canvas.transformer.transform(x, y, direction="INVERSE")
         row, column = np.rint(locate(grid, lat, lon))
         cells = np.nan_to_num(row * width + column % width, nan=-1).astype(np.int64)
         return cls(canvas.crs, canvas.extent, cells)

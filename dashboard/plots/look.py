@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 import holoviews as hv
+from bokeh.models import DatetimeAxis
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
 GLYPH_FONT = {"value": FONT}  # a glyph takes plain text for the name of a column
@@ -56,7 +57,9 @@ LOOKS = {
 }
 
 
-def chart(layers: Sequence[hv.Element], look: Look, **options: Any) -> hv.Overlay:
+def chart(layers: Sequence[hv.Element], look: Look, dates: int = 6, **options: Any) -> hv.Overlay:
+    """`dates` is about how many labels a time axis gets."""
+
     def dress(plot: Any, _: hv.Element) -> None:
         figure = plot.state
         figure.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
@@ -75,6 +78,8 @@ def chart(layers: Sequence[hv.Element], look: Look, **options: Any) -> hv.Overla
                 **_lettering("axis_label", look.muted),
                 **_lettering("major_label", look.muted),
             )
+        if isinstance(figure.below[0], DatetimeAxis):
+            figure.below[0].ticker.desired_num_ticks = dates
         for legend in figure.legend:
             legend.update(
                 location="top_left",

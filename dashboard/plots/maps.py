@@ -12,7 +12,7 @@ from bokeh import models
 
 from trueplume.dashboard.plots.canvas import Canvas, Extent
 from trueplume.dashboard.plots.look import GLYPH_FONT, Look
-from trueplume.dashboard.plots.palette import CODES_A_BAND, Palette
+from trueplume.dashboard.plots.palette import Palette
 
 _LINES = {"state": (0.6, 0.5), "country": (1, 0.75), "coast": (0.8, 0.75)}  # width, opacity
 _DECODE = """
@@ -60,9 +60,9 @@ class Map:
         if "field" in self._drawn:
             bands = palette.by_code
             self._drawn["field"].glyph.color_mapper.update(
-                palette=bands, low=0.5, high=0.5 + CODES_A_BAND * len(bands), low_color="#00000000"
+                palette=bands, low=0.5, high=0.5 + palette.step * len(bands), low_color="#00000000"
             )
-            self._decoder.args = {"knots": list(palette.knots), "step": CODES_A_BAND, "unit": unit}
+            self._decoder.args = {"knots": list(palette.knots), "step": palette.step, "unit": unit}
 
     def show_field(self, codes: np.ndarray) -> None:
         self._drawn["field"].data_source.data["image"] = [codes]

@@ -12,8 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from trueplume.engine.aqi.scale import Scale
 from trueplume.engine.schema.variables import Variable
 
-CODES_A_BAND = 2000
-_BEYOND = np.array([1, 4, 16, 64])  # further knots past each end, in lengths of the scale
+_BEYOND = np.array(
+    [1 / 32, 1 / 4, 1, 4, 16, 64]
+)  # further knots past each end, in lengths of the scale
 # Each category deepens to its official colour, so that a clean day still shows its pattern.
 _SHADES = ((0.12, 0.24, 0.38, 0.55), (0.3, 0.52, 0.76, 1), (0.75, 1))
 _ROUND = np.outer(10.0 ** np.arange(-3, 6), (1, 2, 5)).ravel()
@@ -22,7 +23,7 @@ _ROUND = np.outer(10.0 ** np.arange(-3, 6), (1, 2, 5)).ravel()
 @dataclass(frozen=True)
 class Palette:
     levels: np.ndarray  # where each colour after the first begins
-    colours: Sequence[str]
+    colours: list[str]
     ticks: Sequence[int]  # the levels to label
     names: dict[str, int] = field(default_factory=dict)  # categories, with their number of bands
 
@@ -33,6 +34,11 @@ class Palette:
         return np.concatenate([first - beyond[::-1], self.levels, last + beyond])
 
     @property
+    def step(self) -> int:
+        """The number of codes from one knot to the next."""
+        return np.iinfo(np.uint16).max // len(self.knots)
+
+    @property
     def by_code(self) -> list[str]:
         """The colour from each knot to the next."""
         further = len(_BEYOND) - 1
@@ -40,7 +46,7 @@ class Palette:
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Half the bytes of the values, which the knots give back to three figures. 0 is none."""
-        codes = np.interp(values, self.knots, 1 + CODES_A_BAND * np.arange(len(self.knots)))
+        codes = np.interp(values, self.knots, 1 + self.step * np.arange(len(self.knots)))
         return np.nan_to_num(codes).astype(np.uint16)
 
     def colour(self, values: np.ndarray) -> np.ndarray:
@@ -91,11 +97,12 @@ def banded(levels: np.ndarray, colours: str) -> Palette:
 
 
 def _of_categories(scale: Scale, bottoms: Sequence[float]) -> Palette:
-    levels, colours, ticks, names = [], [], [], {}
+    levels: list[float] = []
+    colours, ticks, names = [], [], {}
     for position, (bottom, category) in enumerate(zip(bottoms, scale.categories, strict=False)):
         last = position == len(bottoms) - 1
-        shades = (1,) if last else _SHADES[min(position, len(_SHADES) - 1)]
-        top = bottom if last else bottoms[position + 1]
+        shades = (1, 1) if last else _SHADES[min(position, len(_SHADES) - 1)]
+        top = 2 * bottom if last else bottoms[position + 1]
         ticks.append(len(levels) - 1)
         levels += list(np.linspace(bottom, top, len(shades), endpoint=False))
         colours += [to_hex(1 - s * (1 - np.array(to_rgb(category.colour)))) for s in shades]

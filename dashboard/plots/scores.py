@@ -12,7 +12,10 @@ from trueplume.dashboard.plots.look import Look, chart
 from trueplume.dashboard.plots.timeline import time_ticks
 
 MOST_DOTS = 40  # a longer curve is clearer without them
-HOURS = {"xticks": list(range(0, 24, 3)), "xlim": (-0.5, 23.5)}
+Axis = dict[str, Any]
+HOURS: Axis = {"xlabel": "Local standard hour", "xticks": list(range(0, 24, 3)), "xlim": (-1, 24)}
+LEADS: Axis = {"xlabel": "Lead (h)"}
+DATES: Axis = {"xlabel": ""}
 _BINS = 70
 _DOT = ["y", "series", "seen"]
 
@@ -41,8 +44,8 @@ def lines(
         dots = hv.Scatter((x, y, np.full(len(x), name), (few | alone) * 1.0), "x", _DOT)
         layers += [curve, dots.opts(color=colour, size=4.5, alpha="seen", tools=[hover])]
     values = np.append(table[list(colours)].to_numpy(float), [] if level is None else [level])
-    usual = {"ylim": padded(values), "padding": 0.03} | (
-        {"xformatter": time_ticks(), "xticks": 4} if dated else {}
+    usual: dict[str, Any] = {"ylim": padded(values), "padding": 0.03} | (
+        {"xformatter": time_ticks()} if dated else {}
     )
     return chart(layers, look, **usual | options)
 
@@ -59,7 +62,7 @@ def ranked(
         dots = hv.Points(columns, vdims=["row", "series"], label=name)
         layers.append(dots.opts(color=colour, size=9, alpha=0.85, tools=[hover]))
     ticks = list(zip(rows.tolist(), names.tolist(), strict=True))
-    limits = {"xlim": padded(table.to_numpy(float)), "ylim": (0.4 - len(rows), 0.6)}
+    limits: dict[str, Any] = {"xlim": padded(table.to_numpy(float)), "ylim": (0.4 - len(rows), 0.6)}
     return chart(layers, look, yticks=ticks, ylabel="", **limits | options)
 
 
@@ -81,7 +84,9 @@ def scatter(
     edges: np.ndarray, counts: np.ndarray, colour: str, look: Look, **options: Any
 ) -> hv.Overlay:
     centres, ends = (edges[1:] + edges[:-1]) / 2, (edges[0], edges[-1])
-    shades = [f"{colour}{opacity:02x}" for opacity in range(45, 256, 10)]
+    shades = [
+        f"{colour}{opacity:02x}" for opacity in (25 + 230 * np.linspace(0, 1, 24) ** 2).astype(int)
+    ]
     tips = [("Observed", "$x{0.0}"), ("Forecast", "$y{0.0}"), ("Cases", "@image{0,0}")]
     cases = hv.Image((centres, centres, np.where(counts, counts, np.nan)), rtol=0.01).opts(
         cmap=shades, cnorm="log", clim=(1, max(counts.max(), 2)), tools=[HoverTool(tooltips=tips)]

@@ -24,7 +24,7 @@ def time_ticks(days: str = "%d %b") -> DatetimeTickFormatter:
         days=days,
         months="%b %Y",
         years="%Y",
-        context=None,
+        context="",
         boundary_scaling=False,
     )
 
@@ -53,9 +53,9 @@ def timeline(
         return hv.Scatter((times, values), *dims, label=label).opts(**style)
 
     layers = _thresholds(thresholds, times, bottom, top, look)
-    for name, colour, side in (("raw_fan", look.raw, -1), ("fan", look.corrected, 1)):
+    for name, colour, side in (("raw_fan", look.raw, -1), ("fan", look.corrected, 0)):
         if name in data:
-            beside = side * ("raw_fan" in data and "fan" in data)
+            beside = side * ("fan" in data)
             layers += _fan(
                 data[name], times, colour, step / np.timedelta64(1, "s") * sparse, beside
             )
@@ -67,8 +67,8 @@ def timeline(
         if sparse:
             part = data["complete"].values == 0 if "complete" in data else False
             layers.append(dots(np.where(part, np.nan, data[name]), color=colour, size=6))
-            hollow = {"line_color": colour, "fill_color": look.paper, "size": 6}
-            layers.append(dots(np.where(part, data[name], np.nan), **hollow))
+            parts = np.where(part, data[name], np.nan)
+            layers.append(dots(parts, line_color=colour, fill_color=look.paper, size=6))
     layers.append(
         dots(data["observed"].values, "Observed", color=look.ink, size=6 if sparse else 3)
     )
@@ -127,7 +127,7 @@ def _fan(
         ]
         middle = hv.Curve((times, median), "time", "value")
         return [*bands, middle.opts(color=colour, line_width=1, line_dash="dotted")]
-    centres = times + np.timedelta64(int(side * seconds * 0.2), "s")
+    centres = times + np.timedelta64(int(side * seconds * 0.4), "s")
     boxes, corners = [], ["time", "value", "end", "top"]
     for (ends, opacity), width in zip(BANDS.items(), (0.03, 0.1, 0.18), strict=True):
         half = np.timedelta64(int(seconds * width), "s")

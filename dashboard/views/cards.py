@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import holoviews as hv
 import panel as pn
@@ -52,6 +52,7 @@ class Chart:
         self._pane = pn.pane.HoloViews(sizing_mode="stretch_both", margin=0, linked_axes=False)
         self.view = box("plot", self._pane)
         self._form: Hashable = None
+        self._pipe = hv.streams.Pipe()
 
     def show(self, overlay: hv.Overlay, form: Hashable = None) -> None:
         """`form` stands for all of the overlay that is no data: its labels and colours."""
@@ -91,7 +92,7 @@ class Card:
     def head(self, selection: Selection, note: str = "", title: str = "") -> None:
         title = title or self.title(selection)
         label = Markup("<mark>simulated</mark>" * selection.workspace.simulated)
-        heading = Markup('<h2>{0}{1}</h2><p title="{2}">{2}</p>').format(title, label, note)
+        heading = Markup("<h2>{0}{1}</h2><p>{2}</p>").format(title, label, note)
         self._heading.say(heading if title else "")
 
     async def update(self, selection: Selection, progress: Progress) -> None:
@@ -121,12 +122,14 @@ class Card:
         self._content.visible = self._drawn = not message
 
 
-class Tab(Protocol):
+class Tab:
     label: ClassVar[str]
     by_cycle: ClassVar[bool]  # whether it shows one cycle
     view: pn.Column
 
-    def __init__(self, choose: Choose) -> None: ...
+    def __init__(self, choose: Choose) -> None:
+        self.choose = choose
 
     def arrange(self, selection: Selection) -> Sequence[Card]:
         """Set its controls, and return the cards now in view, the most wanted first."""
+        raise NotImplementedError

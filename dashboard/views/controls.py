@@ -69,8 +69,9 @@ class Controls:
         names = subject.stations["name"]
         self._ids = {name if name == id_ else f"{name} ({id_})": id_ for id_, name in names.items()}
         self._station.show("", options=list(self._ids))
-        fixed = subject.is_daily or subject.variable.circular
-        self._period.show("daily" if selection.statistic else "hourly", disabled=fixed)
+        self._period.show(
+            "daily" if selection.statistic else "hourly", visible=selection.makes_days
+        )
         units = {printed(unit): unit for unit in selection.unit_choices}
         self._units.show(selection.units, options=units, visible=len(units) > 1)
         zones = {zone.replace("_", " "): zone for zone in ("UTC", *sorted(set(selection.zones)))}

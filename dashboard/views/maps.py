@@ -16,7 +16,7 @@ from trueplume.dashboard.plots.maps import Map
 from trueplume.dashboard.selection import Selection, as_choice, one_of
 from trueplume.dashboard.state import search
 from trueplume.dashboard.views.cards import Card, Choose, Text, box
-from trueplume.dashboard.views.timebar import Slider
+from trueplume.dashboard.views.timebar import Slider, nearest
 from trueplume.dashboard.views.widgets import switch
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import scenes
@@ -99,13 +99,18 @@ class Scene:
         return self.stations.nbytes + (self.grid.nbytes if self.grid else 0)
 
 
-def load_scene(selection: Selection, progress: Progress) -> Scene:
+def scene_of(selection: Selection, progress: Progress) -> Scene:
+    parts = ("cycle", "method", "statistic")
+    return selection.remember("scene", parts, lambda: _load(selection, progress))
+
+
+def _load(selection: Selection, progress: Progress) -> Scene:
     subject, cycle = selection.subject, selection.cycle
-    request, grid = (selection.run, cycle, selection.statistic), None
-    stations = scenes.at_stations(*request, part(progress, 0, 2))
+    run, statistic, grid = selection.run, selection.statistic, None
+    stations = scenes.at_stations(run, cycle, statistic, part(progress, 0, 2))
     if cycle in subject.grids.cycles:
         cells = thinning(subject.grids.outline(cycle))
-        grid = scenes.on_grid(*request, part(progress, 1, 2), **cells)
+        grid = scenes.on_grid(run, cycle, statistic, part(progress, 1, 2), **cells)
         stations = stations.reindex(lead=grid["lead"], fill_value={"complete": False})
     return Scene(canvas_of(selection, grid is not None), stations, grid)
 
@@ -129,11 +134,11 @@ class Maps(Card):
         )
 
     def load(self, selection: Selection, progress: Progress) -> Scene:
-        parts = ("cycle", "method", "statistic")
-        return selection.remember("scene", parts, lambda: load_scene(selection, progress))
+        return scene_of(selection, progress)
 
     def draw(self, selection: Selection, data: Scene) -> None:
-        self._scene, self._shown = data, (None, None)
+        self._scene = data
+        self._shown: tuple[int | None, str | None] = (None, None)
         stations, variable, unit = data.stations, selection.variable, printed(selection.units)
         main = stations if data.grid is None else data.grid
         some = {"y": slice(None, None, 3), "x": slice(None, None, 3)}
@@ -172,7 +177,10 @@ class Maps(Card):
         layout = one_of(selection.asked.maps, self._LAYOUTS)
         self._layout.show(layout)
         self._atlas.frames[2].visible = self._legends[1].visible = layout == "all"
-        position, (last_position, last_station) = self._slider.position(selection), self._shown
+        position = nearest(
+            selection, self._scene.stations["lead"].values, bool(selection.statistic)
+        )
+        last_position, last_station = self._shown
         self._shown = position, selection.station
         if selection.station != last_station:
             self._atlas.ring(selection.station)

@@ -72,5 +72,5 @@ def _widget(setting: param.Parameter, value: Any) -> pn.widgets.Widget:
 
 def _help(setting: param.Parameter) -> Text:
     text = Text("help")
-    text.say(setting.doc.replace("`", ""))
+    text.say(str(setting.doc).replace("`", ""))
     return text

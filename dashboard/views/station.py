@@ -9,7 +9,7 @@ from trueplume.dashboard.plots.palette import categories
 from trueplume.dashboard.plots.timeline import timeline
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Chart, Text
-from trueplume.dashboard.views.timebar import instants, nearest
+from trueplume.dashboard.views.timebar import nearest
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import story
 from trueplume.engine.schema.errors import TrueplumeError
@@ -95,7 +95,7 @@ class Bias(Card):
         (bias, rmse), look = data, selection.look
         bias = bias.assign(Raw=bias["raw"], Corrected=bias[selection.run.label])
         hourly = bias.index.name == "hour"
-        axis = {"xlabel": "Local standard hour", **scores.HOURS} if hourly else {"xlabel": ""}
+        axis = scores.HOURS if hourly else scores.DATES
         colours = {"Raw": look.raw, "Corrected": look.corrected}
         ylabel = words.heading(selection.variable, "Bias")
         plot = scores.lines(bias, colours, look, level=0, ylabel=ylabel, **axis)
@@ -129,7 +129,7 @@ class Analogs(Card):
 
     def step(self, selection: Selection) -> None:
         daily, leads = selection.subject.is_daily, self._found["lead"].values
-        position = nearest(selection, instants(selection, leads, daily))
+        position = nearest(selection, leads, daily)
         found = self._found.isel(lead=position)
         dates = found["time"].values + (np.timedelta64(0) if daily else selection.clock.offset)
         self._table.say(tables.analogs(found, dates))

@@ -5,19 +5,25 @@ import numpy as np
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.views.cards import Choose
 from trueplume.dashboard.views.widgets import TimeBar
-from trueplume.engine.schema.layout import HOUR
+from trueplume.engine.schema.layout import HOUR, to_hours
+
+MOST_TICKS = 10
 
 
-def instants(selection: Selection, leads: np.ndarray, daily: bool) -> np.ndarray:
-    """Of the cycle's leads. A local date counts as its noon."""
-    return selection.cycle + leads * HOUR + daily * (12 * HOUR - selection.clock.offset)
+def instants(selection: Selection, valid: np.ndarray, daily: bool) -> np.ndarray:
+    """A local date counts as its noon."""
+    return valid + daily * (12 * HOUR - selection.clock.offset)
 
 
-def nearest(selection: Selection, times: np.ndarray) -> int:
+def nearest(selection: Selection, leads: np.ndarray, daily: bool) -> int:
+    """The position of the lead that is valid nearest to the chosen time."""
+    times = instants(selection, selection.cycle + leads * HOUR, daily)
     return int(np.abs(times - selection.time).argmin())
 
 
 class Slider:
+    """It runs through a cycle's leads or, where the model has just one, through the cycles."""
+
     def __init__(self, choose: Choose) -> None:
         self._choose, self._showing = choose, False
         self.view = TimeBar(margin=0, css_classes=["time"])
@@ -26,27 +32,45 @@ class Slider:
     def show(self, selection: Selection, leads: np.ndarray, partial: np.ndarray) -> None:
         """`partial` marks the part days."""
         daily, clock = bool(selection.statistic), selection.clock
-        self._times = instants(selection, leads, daily)
-        valid = selection.cycle + leads * HOUR
         notes = np.where(partial, " · part day", "") if daily else [f" · +{h} h" for h in leads]
-        labels = [clock.label(t, daily=daily) + n for t, n in zip(valid, notes, strict=True)]
-        ticks = [[i, text] for i, label in enumerate(labels) if (text := _tick(label, leads))]
+        cycles, position = np.repeat(selection.cycle, len(leads)), nearest(selection, leads, daily)
+        if len(leads) == 1 and not selection.makes_days:
+            cycles = selection.subject.cycles
+            position, notes = (
+                int(np.searchsorted(cycles, selection.cycle)),
+                [notes[0]] * len(cycles),
+            )
+        valid = cycles + leads * HOUR
+        self._steps = list(zip(cycles, instants(selection, valid, daily), strict=True))
+        labels = [clock.label(t, daily=daily) + note for t, note in zip(valid, notes, strict=True)]
+        ticks = _ticks(valid if daily else valid + clock.offset, labels)
+        # A slider that has run ahead of the page, as in a drag, is not pulled back.
+        if labels == self.view.labels and not selection.is_current():
+            position = self.view.position
         self._showing = True
-        position = nearest(selection, self._times)
         self.view.param.update(labels=labels, ticks=ticks, position=position)
         self._showing = False
 
-    def position(self, selection: Selection) -> int:
-        return nearest(selection, self._times)
-
     def _moved(self, event: object) -> None:
-        if not self._showing and 0 <= self.view.position < len(self._times):
-            self._choose(time=as_choice(self._times[self.view.position]))
+        if not self._showing and 0 <= self.view.position < len(self._steps):
+            cycle, time = self._steps[self.view.position]
+            self._choose(cycle=as_choice(cycle), time=as_choice(time))
 
 
-def _tick(label: str, leads: np.ndarray) -> str:
-    """A date at each midnight, and between them a few hours."""
-    date, _, time = label.partition(", ")
-    if not time or time.startswith("00:"):
-        return " ".join(date.split()[:3]) if len(leads) > 1 else ""
-    return time[:5] if int(time[:2]) % (6 if np.ptp(leads) < 80 else 24) == 0 else ""
+def _ticks(local: np.ndarray, labels: list[str]) -> list[list]:
+    """Where a period begins: the shortest kind of period that gives few enough."""
+    hours, months = to_hours(local), local.astype("datetime64[M]").astype(int)
+    periods = [hours // 3, hours // 6, hours // 12, hours // 24, hours // 168]
+    periods += [months, months // 6, months // 24, months // 120, months * 0]
+    beginnings = (1 + np.flatnonzero(np.diff(period)) for period in periods)
+    starts = next(found for found in beginnings if len(found) <= MOST_TICKS).tolist()
+    long = np.ptp(months) > 2
+
+    def text(position: int) -> str:
+        weekday, day, month, year, *time = labels[position].replace(",", "").split()
+        if long:
+            return f"{month} {year}"
+        within_a_day = hours[position] % 24 and np.diff(hours).min() < 24
+        return time[0] if within_a_day else f"{weekday} {day} {month}"
+
+    return [[position, text(position)] for position in starts]

@@ -17,7 +17,7 @@ def script(name: str) -> str:
 
 class Control:
     def __init__(
-        self, widget: pn.widgets.Widget, chosen: Callable[[Any], None], kind: str, label: str = ""
+        self, widget: Any, chosen: Callable[[Any], None], kind: str, label: str = ""
     ) -> None:
         self.widget, self._showing = widget, False
         widget.margin = 0
@@ -30,8 +30,8 @@ class Control:
             widget.label, widget.css_classes = label, ["control", *kind.split()]
             self.view = widget
 
-    def show(self, value: Any, **options: Any) -> None:
-        self._showing = True
+    def show(self, value: Any, *, visible: bool = True, **options: Any) -> None:
+        self.view.visible, self._showing = visible, True
         try:
             changes = {"value": value, **options}
             self.widget.param.update(

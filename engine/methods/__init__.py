@@ -23,6 +23,15 @@ METHODS = {
     "bc5e6m": "analog.method:Bc5e6m",
     "bc5e12m": "analog.method:Bc5e12m",
     "bc10e12m": "analog.method:Bc10e12m",
+    "bias": "mbm.method:Bias",
+    "mbm": "mbm.method:Mbm",
+    "bma": "bma.method:Bma",
+    "emos": "emos:Emos",
+    "mos": "dressing.mos:Mos",
+    "ensemble-mos": "dressing.mos:EnsembleMos",
+    "ease": "dressing.kernels:Ease",
+    "pakem": "dressing.kernels:Pakem",
+    "gop": "gop.method:Gop",
 }
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}

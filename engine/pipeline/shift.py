@@ -40,7 +40,7 @@ def freshness(subject: Subject, now: np.datetime64) -> Freshness:
 
 
 def first_station(subject: Subject, cycle: np.datetime64, ids: np.ndarray) -> str | None:
-    """Of the monitors that report: for a pollutant the highest, else the one missed by most."""
+    """Of the monitors that report: for a pollutant the highest, else the steadiest bias."""
     ids = np.intersect1d(ids, subject.forecasts.axes["station"]) if subject.forecasts else ids[:0]
     if not len(ids):
         return None
@@ -50,8 +50,8 @@ def first_station(subject: Subject, cycle: np.datetime64, ids: np.ndarray) -> st
         latest = observed.isel(time=observed["time"].values >= cycle - 2 * DAY)
         interest = np.fmax(_highest(raw.isel(cycle=slice(-1, None))), _highest(latest))
     else:
-        miss = np.abs(subject.variable.difference(raw.values, paired(observed, raw).values))
-        interest = np.nansum(miss, axis=(1, 2))
+        miss = np.nan_to_num(subject.variable.difference(raw.values, paired(observed, raw).values))
+        interest = np.abs(miss.mean(axis=(1, 2))) - 2 * miss.std(axis=(1, 2))
     has_forecast = ~np.isnan(_highest(raw.isel(cycle=slice(-1, None))))
     located = subject.stations.loc[ids, "lat"].notna().to_numpy()
     ranks = np.lexsort((interest, located, ~np.isnan(_highest(observed)), has_forecast))

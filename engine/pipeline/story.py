@@ -73,6 +73,7 @@ def has_analogs(run: Run) -> bool:
 
 def analogs(run: Run, cycle: np.datetime64, station: str) -> xr.Dataset:
     """On (lead, member), nearest first: `time`, `distance`, `forecast` and `observed`."""
+    assert isinstance(run.method, AnalogSearch)
     run.subject.require_forecasts(Period(cycle, cycle))
     task = results.task(run, Period(cycle, cycle), [station])
     found = run.method.analogs(task).isel(station=0, cycle=0, drop=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import panel as pn
 
 from trueplume.dashboard.selection import Selection, one_of
-from trueplume.dashboard.views.cards import Card, Choose, box
+from trueplume.dashboard.views.cards import Card, Choose, Tab, box
 from trueplume.dashboard.views.verification import base, means, scorecard, stations, thresholds
 from trueplume.dashboard.views.widgets import Control, DateField, menu, switch
 from trueplume.engine.verification import SCORES
@@ -19,12 +19,12 @@ SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
 }
 
 
-class Verification:
+class Verification(Tab):
     label = "Verification"
     by_cycle = False
 
     def __init__(self, choose: Choose) -> None:
-        self._choose = choose
+        super().__init__(choose)
         names = {label: name for name, (label, _) in SECTIONS.items()}
         self._section = switch(names, lambda name: choose(section=name), "sections", "Show")
         self._dates = [self._date("start", "Cycles from"), self._date("end", "to")]
@@ -59,7 +59,7 @@ class Verification:
         )
 
         if section not in self._cards:
-            self._cards[section] = SECTIONS[section][1](self._choose)
+            self._cards[section] = SECTIONS[section][1](self.choose)
             views = (card.view for card in self._cards[section])
             self._slots[section].append(box(f"section {section}", *views))
         for name, slot in self._slots.items():
@@ -67,4 +67,4 @@ class Verification:
         return self._cards[section]
 
     def _date(self, name: str, label: str) -> Control:
-        return Control(DateField(), lambda day: self._choose(**{name: day}), "date", label)
+        return Control(DateField(), lambda day: self.choose(**{name: day}), "date", label)

@@ -19,7 +19,7 @@ from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.variables import Statistic
 from trueplume.engine.verification import SCORES, Sample
 
-USES = ("method", "compare", "start", "end", "area", "units", "statistic")
+USES: tuple[str, ...] = ("method", "compare", "start", "end", "area", "units", "statistic")
 USUAL_DAYS = 365
 _SCORES = (
     "rmse",

@@ -50,9 +50,7 @@ class Means(base.Charts):
 
     def draw(self, selection: Selection, data: pd.DataFrame) -> None:
         names = ["raw", selection.run.label, "observed"]
-        axis = (
-            {"xlabel": "Local standard hour", **scores.HOURS} if self._diurnal else {"xlabel": ""}
-        )
+        axis = scores.HOURS if self._diurnal else scores.DATES
         sides, plots = sorted(data["side"].unique(), reverse=True), []
         for side in sides:
             rows = data[data["side"] == side]
@@ -86,9 +84,7 @@ class BiasPair(base.Charts):
         data = data[data["method"].isin(names)]
         colours = selection.look.colours(data["line"].unique())
         limits = scores.padded(pd.concat([data["bias"], pd.Series([0.0])]).to_numpy())
-        axis = (
-            {"xlabel": "Local standard hour", **scores.HOURS} if "hour" in data else {"xlabel": ""}
-        )
+        axis = scores.HOURS if "hour" in data else scores.DATES
         self.show(
             [
                 scores.lines(

@@ -60,11 +60,10 @@ class ScoreBy(base.Charts):
             base.colours(selection, data["method"]),
             base.score_heading(selection, name),
         )
-        common = {"show_legend": False}  # the scorecard's swatches are the legend
+        common = {"show_legend": False, "dates": 3}  # the scorecard's swatches are the legend
         if by in {"lead", "hour", "month"}:
             table.index = pd.to_datetime(table.index) if by == "month" else table.index
-            axis = {"xlabel": {"lead": "Lead (h)", "hour": "Local standard hour"}.get(by, "")}
-            axis |= scores.HOURS if by == "hour" else {}
+            axis = {"lead": scores.LEADS, "hour": scores.HOURS}.get(by, scores.DATES)
             level = SCORES[name].best if name in {"bias", "sd_ratio"} else None
             plot = scores.lines(table, colours, look, level=level, ylabel=heading, **axis, **common)
         else:
