@@ -1,7 +1,7 @@
 """What every method is given, and what it gives back."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -29,6 +29,8 @@ class Task:
     first: int = 0  # the position of the first wanted cycle
     earlier: xr.Dataset | None = None  # the results before that, for a method that resumes
     reforecasts: xr.Dataset | None = None  # like `forecasts`, with cycles and members of their own
+    fit: xr.Dataset | None = None  # for a `Learner`, the fits that serve the wanted cycles
+    also_observed: Mapping[str, xr.DataArray] = field(default_factory=dict)  # other variables
 
     @cached_property
     def variable(self) -> Variable:
@@ -58,6 +60,7 @@ class Method(param.Parameterized):
 
     name: str  # as in the registry
     revision: ClassVar[int] = 1  # raise it when results change, and stored ones go stale
+    needs_model: ClassVar[bool] = True  # if not, it also runs on observations alone
     resumes: ClassVar[tuple[str, ...]] = ()  # what it needs of all earlier cycles' results
 
     cutoff = param.Integer(
@@ -73,6 +76,11 @@ class Method(param.Parameterized):
         """How far back a cycle looks; None for all the way."""
         return None
 
+    @property
+    def pools(self) -> bool:
+        """Whether a station's result may depend on other stations."""
+        return True
+
     def objection(self, variable: Variable, ensemble: bool) -> str | None:
         """Why it cannot correct such forecasts, to follow its name; None if it can."""
         return None
@@ -80,6 +88,10 @@ class Method(param.Parameterized):
     def inputs(self, variable: str, available: Collection[str]) -> list[str]:
         """The forecast variables that it reads."""
         return [variable]
+
+    def observed_inputs(self, variable: str, available: Collection[str]) -> list[str]:
+        """The other variables whose observations it reads."""
+        return []
 
     def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         """`value` and `uncorrected` on (station, cycle, lead), and whatever else it keeps.

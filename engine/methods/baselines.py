@@ -26,7 +26,8 @@ class RunningMean(DayByDay):
     days = param.Integer(7, bounds=(1, 365), label="Days", doc="How many known days to average.")
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
-        bias = _recent_mean(days.raw - days.observed, days.lag, days.first, self.days)
+        errors, length = days.raw - days.observed, len(days.calendar.issued)
+        bias = _mean(errors, days.lag, days.first, np.array([0]), length, self.days)
         return {"value": days.raw[:, days.first :] - bias}
 
 
@@ -40,8 +41,11 @@ class Climatology(DayByDay):
     )
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
+        length = len(days.calendar.issued)
+        anniversaries = np.arange(0.5, length + self.days, DAYS_A_YEAR).astype(np.int64)
+
         def mean(values: np.ndarray) -> np.ndarray:
-            return _seasonal_mean(values, days.lag, days.first, self.days)
+            return _mean(values, days.lag, days.first, anniversaries, self.days, length)
 
         if days.variable.circular:
             angle = np.radians(days.observed)
@@ -66,45 +70,26 @@ def _latest(values: np.ndarray, lag: np.ndarray, first: int) -> np.ndarray:
 
 
 @kernel
-def _recent_mean(values: np.ndarray, lag: np.ndarray, first: int, count: int) -> np.ndarray:
-    """The mean of the values present on the last `count` days that each day knows."""
+def _mean(
+    values: np.ndarray, lag: np.ndarray, first: int, ages: np.ndarray, reach: int, recent: int
+) -> np.ndarray:
+    """The mean over the days within `reach` of each age, among the last `recent` that are known."""
     stations, days, leads = values.shape
     means = np.empty((stations, days - first, leads), np.float32)
+    totals, counts = np.zeros(days + 1), np.zeros(days + 1)  # before each day
     for station in range(stations):
         for lead in range(leads):
-            totals, counts = _running_totals(values[station, :, lead])
-            for day in range(first, days):
-                end = max(day - lag[station, lead] + 1, 0)
-                start = max(end - count, 0)
-                total = totals[end] - totals[start]
-                means[station, day - first, lead] = total / (counts[end] - counts[start])
-    return means
-
-
-@kernel
-def _seasonal_mean(values: np.ndarray, lag: np.ndarray, first: int, reach: int) -> np.ndarray:
-    stations, days, leads = values.shape
-    means = np.empty((stations, days - first, leads), np.float32)
-    for station in range(stations):
-        for lead in range(leads):
-            totals, counts = _running_totals(values[station, :, lead])
+            for day in range(days):
+                value = values[station, day, lead]
+                totals[day + 1] = totals[day] + (0 if np.isnan(value) else value)
+                counts[day + 1] = counts[day] + (not np.isnan(value))
             for day in range(first, days):
                 known, total, count = max(day - lag[station, lead] + 1, 0), 0.0, 0.0
-                for years in range(int((day + reach + 1) / DAYS_A_YEAR) + 1):
-                    centre = day - int(years * DAYS_A_YEAR + 0.5)
-                    start = min(max(centre - reach, 0), known)
-                    end = min(max(centre + reach + 1, 0), known)
+                oldest = max(known - recent, 0)
+                for age in ages:
+                    start = min(max(day - age - reach, oldest), known)
+                    end = min(max(day - age + reach + 1, oldest), known)
                     total += totals[end] - totals[start]
                     count += counts[end] - counts[start]
                 means[station, day - first, lead] = total / count
     return means
-
-
-@kernel
-def _running_totals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sum and the number of the values present before each day."""
-    totals, counts = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
-    for day, value in enumerate(values):
-        totals[day + 1] = totals[day] + (0 if np.isnan(value) else value)
-        counts[day + 1] = counts[day] + (not np.isnan(value))
-    return totals, counts

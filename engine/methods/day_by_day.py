@@ -96,6 +96,10 @@ class DayByDay(Method):
         precedence=8,
     )
 
+    @property
+    def pools(self) -> bool:
+        return False
+
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
         """Tables from `days.first` on: `value`, NaN where history is lacking, and any others."""
         raise NotImplementedError

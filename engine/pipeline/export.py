@@ -118,8 +118,9 @@ class _Form:
             data["uncorrected"] = results.load(run, period)["uncorrected"]
         if self.levels:
             ids, found = data["station"].values, []
-            for start in range(0, len(ids), STATIONS_AT_A_TIME):
-                found.append(self._quantiles(run, period, ids[start : start + STATIONS_AT_A_TIME]))
+            step = len(ids) if run.method.pools else STATIONS_AT_A_TIME  # to fit only once
+            for start in range(0, len(ids), step):
+                found.append(self._quantiles(run, period, ids[start : start + step]))
                 progress((1 + start / len(ids)) / 2)
             data["quantiles"] = xr.concat(found, "station", join="outer")
         return data

@@ -54,7 +54,11 @@ def values(run: Run, period: Period, ids: Ids = None, progress: Progress = silen
 
 def distribution(run: Run, period: Period, ids: Ids = None) -> Distribution | None:
     """Derived when it is asked for, since storing every member would take ten times the room."""
-    return run.method.distribution(task(run, period, ids), load(run, period, ids))
+    if ids is None or not run.method.pools:
+        return run.method.distribution(task(run, period, ids), load(run, period, ids))
+    every = np.append(run.subject.forecasts.axes["station"], ids)
+    spread = run.method.distribution(task(run, period, every), load(run, period, every))
+    return spread and spread.sel(station=np.unique(ids))
 
 
 def fingerprints(run: Run) -> np.ndarray:

@@ -111,6 +111,8 @@ def test_a_result_does_not_depend_on_the_cycles_asked_for(name, workspaces, tmp_
         alone = results.distribution(run, Period(ISSUED, ISSUED)).quantile([0.1, 0.9])
         there = spread.quantile([0.1, 0.9]).sel(cycle=[ISSUED])
         np.testing.assert_allclose(alone, there, rtol=1e-5, atol=1e-3)
+        one = results.distribution(run, Period(ISSUED, ISSUED), ["S05"]).quantile([0.1, 0.9])
+        np.testing.assert_allclose(one, there.sel(station=["S05"]), rtol=1e-5, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", METHODS)
