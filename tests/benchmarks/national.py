@@ -13,7 +13,7 @@ from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.pairing import paired
 
 STATIONS, DAYS, LEADS = 1000, 366, np.arange(48)
-LOST_CYCLES = [100, 250]
+CALENDAR, LOST_CYCLES = hours_from("2023-01-01T12", DAYS, 24), [100, 250]
 PREDICTORS = ("pm25", "temperature", "wind_speed", "wind_direction")
 
 
@@ -29,7 +29,7 @@ def year():
     """A task of all cycles. 5% of the observations are missing."""
     rng, (lat, lon) = np.random.default_rng(0), sites()
     ids = [f"{number:04}" for number in range(STATIONS)]
-    cycles = np.delete(hours_from("2023-01-01T12", DAYS, 24), LOST_CYCLES)
+    cycles = np.delete(CALENDAR, LOST_CYCLES)
     forecasts = {}
     for name in PREDICTORS:
         table = forecasts[name] = array(name, 0, station=ids, cycle=cycles, lead=LEADS)

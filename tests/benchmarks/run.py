@@ -97,7 +97,8 @@ def whole_process(line, folder):
     start = time.perf_counter()
     program = Path(sys.executable).with_name("trueplume")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen([program, *line.split()], cwd=folder, **quiet) as process:
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # or Python compiles pandas every time
+    with subprocess.Popen([program, *line.split()], cwd=folder, env=env, **quiet) as process:
         said = process.stderr.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, said

@@ -17,7 +17,7 @@ def prepare(shared, yardstick):
     def check(ours, plain):
         national.check_analog(ours["guess"][:, -1], plain)
         # The yardstick has no filter, so a plain one follows the first lead at some stations.
-        days = ours.isel(station=slice(50), lead=[0]).resample(cycle="24h", origin="start").asfreq()
+        days = ours.isel(station=slice(50), lead=[0]).reindex(cycle=national.CALENDAR)
         guesses, observed = days["guess"].values, paired(year.observed, days).values
         for guess, y, value in zip(guesses, observed, days["value"].values, strict=True):
             bias = formulas.track(formulas.screened(guess, y).ravel())[-2]
