@@ -1,0 +1,1 @@
+"""When to trust a correction (Eslami 2020)."""

@@ -1,0 +1,32 @@
+"""Gaps in an evenly spaced series, where a missing value is NaN."""
+
+import numpy as np
+
+
+def gaps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of missing values starts, and where the values resume."""
+    edges = np.flatnonzero(np.diff(np.isnan(values), prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def covered(starts: np.ndarray, stops: np.ndarray, length: int) -> np.ndarray:
+    """Which steps lie in any of the spans, which may overlap and pass the ends."""
+    opened, closed = (
+        np.bincount(np.clip(edges, 0, length), minlength=length + 1) for edges in (starts, stops)
+    )
+    return np.cumsum(opened - closed)[:length] > 0
+
+
+def bridged(values: np.ndarray) -> np.ndarray:
+    """With a straight line across each gap. It takes at least one value."""
+    there = np.flatnonzero(~np.isnan(values))
+    return np.interp(np.arange(len(values)), there, values[there])
+
+
+def own_steps(values: np.ndarray) -> slice:
+    """The steps that a series usually has, such as every third day."""
+    there = np.flatnonzero(~np.isnan(values))
+    if len(there) < 2:
+        return slice(0, None, 1)
+    stride = int(np.bincount(np.diff(there)).argmax())
+    return slice(int(np.bincount(there % stride).argmax()), None, stride)

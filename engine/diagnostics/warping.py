@@ -1,0 +1,89 @@
+"""Dynamic time warping of a forecast against observations, and the irregularity index.
+
+Both series are plain arrays on the same evenly spaced times, `step` hours apart, with NaN in gaps.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from dtaidistance import dtw
+
+from trueplume.engine.diagnostics.gaps import bridged, covered, gaps
+
+WEEK = 168  # hours
+REACH_HOURS = 6  # any further, and an afternoon could be matched with a night
+BRIDGED_HOURS = 3
+FEWEST_WEEKS = 3
+_WALL = 1e6  # in units of the values' range
+
+
+@dataclass(frozen=True)
+class Warp:
+    """Each array has a value for each observation, and NaN in gaps."""
+
+    path: np.ndarray  # rows of a forecast's position, and that of the observation it matches
+    difference: np.ndarray  # the matched forecasts less the observation
+    distance: np.ndarray  # the same without signs
+    lag: np.ndarray  # hours by which the matched forecasts are late
+    step: int
+    spread: float  # the observations' standard deviation; NaN if they are constant
+
+    @property
+    def mean_distance(self) -> float:
+        """In standard deviations of the observations."""
+        return float(np.nanmean(self.distance)) / self.spread if len(self.path) else np.nan
+
+    @property
+    def irregularity(self) -> float:
+        """The standard deviation of the weekly mean difference, over that of the observations."""
+        weeks = weekly(self.difference, self.step)
+        weeks = weeks[~np.isnan(weeks)]
+        return float(weeks.std(ddof=1)) / self.spread if len(weeks) >= FEWEST_WEEKS else np.nan
+
+
+def irregularity(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> float:
+    """0 for an error that is the same every week, and 1 if it varies as the observations do.
+
+    NaN with fewer than three weeks of pairs, or with constant observations.
+    """
+    return warp(forecast, observed, step).irregularity
+
+
+def warp(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> Warp:
+    """Match in order, at most six hours or one step apart, for the least squared difference."""
+    pair = np.array([forecast, observed], np.float64)
+    there = np.isfinite(pair).all(axis=0)
+    pair[:, ~there] = np.nan
+    path = _path(pair, step) if there.any() else np.zeros((0, 2), np.int64)
+    ahead, at = path.T
+    matches = np.where(there, np.bincount(at, minlength=len(there)), np.nan)
+    difference = pair[0, ahead] - pair[1, at]
+    with np.errstate(invalid="ignore"):  # an observation may be matched only with a bridge
+        means = [
+            np.bincount(at, each, len(there)) / matches
+            for each in (difference, np.abs(difference), (ahead - at) * step)
+        ]
+    varies = there.any() and np.ptp(pair[1, there]) > 0
+    spread = float(pair[1, there].std()) if varies else np.nan
+    return Warp(path, means[0], means[1], means[2], step, spread)
+
+
+def weekly(values: np.ndarray, step: int) -> np.ndarray:
+    """The mean of each seven days from the start; NaN with under half the usual count."""
+    weeks, there = np.arange(len(values)) * step // WEEK, ~np.isnan(values)
+    counts, totals = np.bincount(weeks, there), np.bincount(weeks, np.where(there, values, 0))
+    usual = np.median(counts[counts > 0]) if there.any() else 1
+    return totals / np.where(counts >= usual / 2, counts, np.nan)
+
+
+def _path(pair: np.ndarray, step: int) -> np.ndarray:
+    """The path crosses a short gap on a straight line, and starts anew after a long one."""
+    starts, stops = gaps(pair[0])
+    long = (stops - starts) * step > BRIDGED_HOURS
+    lowest, highest = np.nanmin(pair), np.nanmax(pair)
+    lines = np.array([bridged(each) - lowest for each in pair]) / (highest - lowest or 1)
+    # A wall matches only itself, so one call warps every stretch on its own.
+    lines[:, covered(starts[long], stops[long], pair.shape[1])] = _WALL
+    window = max(REACH_HOURS // step, 1) + 1  # the library counts the diagonal
+    path = np.array(dtw.warping_path_fast(lines[0], lines[1], window=window))
+    return path[~np.isnan(pair[0, path]).any(axis=1)]
