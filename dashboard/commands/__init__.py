@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from trueplume.dashboard.commands import correct, export, info, ingest, serve, verify
+from trueplume.dashboard.commands import correct, diagnose, export, fit, info, ingest, serve, verify
 from trueplume.engine.schema.errors import TrueplumeError
 
 app = typer.Typer(
@@ -19,7 +19,9 @@ for command in (
     ingest.ingest,
     correct.correct,
     verify.verify,
+    diagnose.diagnose,
     export.export,
+    fit.fit,
     info.info,
 ):
     app.command()(command)

@@ -1,0 +1,87 @@
+"""Morlet wavelet power by period and time (Torrence and Compo 1998).
+
+Power is in the series' units squared: a sine wave has its variance as the power at its period.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pywt
+
+from trueplume.engine.diagnostics.gaps import bridged, covered, gaps
+
+VOICES = 4  # periods in each doubling
+SHORTEST_STEPS = 3
+LONGEST_HOURS = 32 * 24
+FINE_HOURS = 30  # a day, and the flank of its peak
+# A straight line across a gap of up to this part of a period leaves that period's power.
+HARMLESS_GAP = 1 / 3
+_LADDER = 24 * 2 ** (np.arange(-3 * VOICES, 6 * VOICES) / VOICES)
+_PEAK_WIDTH = 0.412 * VOICES  # the sum over all periods of a sine's power, over its peak
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    periods: np.ndarray  # hours
+    power: np.ndarray  # (period, time), NaN in gaps
+    trusted: np.ndarray  # (period, time): clear of the cones of influence of the ends and of gaps
+
+    @property
+    def mean(self) -> np.ndarray:
+        """For each period, over the times that are trusted."""
+        counts = self.trusted.sum(axis=1)
+        return self.power.sum(axis=1, where=self.trusted) / np.where(counts, counts, np.nan)
+
+    def bands(self, power: np.ndarray) -> dict[str, np.ndarray]:
+        """The variance in the `fine` and the `coarse` periods, from power on (period, ...)."""
+        fine, found = self.periods <= FINE_HOURS, {}
+        for name, rows in {"fine": power[fine], "coarse": power[~fine]}.items():
+            total = np.nansum(rows, axis=0) / _PEAK_WIDTH
+            found[name] = np.where(np.isnan(rows).all(axis=0), np.nan, total)
+        return found
+
+
+def spectrum(values: np.ndarray, step: int = 1, *, circular: bool = False) -> Spectrum:
+    """Of values `step` hours apart. A direction's power is that of its unit vector.
+
+    Periods run from three steps to 32 days, or to a third of the series. With too few values
+    there are none.
+    """
+    values = np.asarray(values, np.float64)
+    there = np.flatnonzero(~np.isnan(values))
+    span = (there[-1] - there[0] + 1) * step if len(there) else 0
+    periods = _LADDER[
+        (_LADDER >= SHORTEST_STEPS * step) & (_LADDER <= min(LONGEST_HOURS, span / 3))
+    ]
+    if not len(periods):
+        nothing = np.zeros((0, len(values)), np.float32)
+        return Spectrum(periods, nothing, nothing.astype(bool))
+    parts = (np.cos(np.radians(values)), np.sin(np.radians(values))) if circular else (values,)
+    power = np.sum([_power(part, periods / step) for part in parts], axis=0)
+    power[:, np.isnan(values)] = np.nan
+    return Spectrum(periods, power, _trusted(values, periods / step))
+
+
+def _power(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    line = bridged(values)
+    line -= line[0]  # so that a constant has no power from rounding
+    morlet = pywt.ContinuousWavelet("cmor2.0-1.0")  # whose scale is its period
+    morlet.lower_bound, morlet.upper_bound = -4, 4
+    waves = (line - line.mean()).astype(np.float32)
+    # At the usual precision, the longest wavelets are staircases that pick up hourly noise.
+    found, _ = pywt.cwt(waves, scales, morlet, method="fft", precision=14)
+    # The library averages the wavelet over each step, which damps the shortest periods.
+    gain = (scales / 2 * np.sinc(1 / scales) ** 2).astype(np.float32)
+    return (found.real**2 + found.imag**2) / gain[:, None]
+
+
+def _trusted(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """A cone reaches √2 periods, where the power of a spike has fallen by e²."""
+    length = len(values)
+    starts, stops = gaps(np.r_[np.nan, values, np.nan])
+    lengths = np.where((starts == 0) | (stops == length + 2), np.inf, stops - starts)
+    doubtful = []
+    for scale in scales:
+        harmful, reach = lengths > HARMLESS_GAP * scale, round(np.sqrt(2) * scale)
+        doubtful.append(covered(starts[harmful] - 1 - reach, stops[harmful] - 1 + reach, length))
+    return ~(np.array(doubtful) | np.isnan(values))
