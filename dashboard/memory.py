@@ -8,8 +8,6 @@ from weakref import WeakValueDictionary
 
 import cachetools
 
-from trueplume.engine.workspace import Workspace
-
 Value = TypeVar("Value")
 
 _kept: cachetools.LRUCache = cachetools.LRUCache(
@@ -30,8 +28,3 @@ def shared(key: Hashable, make: Callable[[], Value]) -> Value:
         with _lock, suppress(ValueError):  # too large to keep
             _kept[key] = value
         return value
-
-
-def revision(workspace: Workspace) -> int:
-    """Changes when anything is written: a writer stages its files in the workspace's folder."""
-    return max(path.stat().st_mtime_ns for path in (workspace.path, *workspace.path.glob("*.toml")))

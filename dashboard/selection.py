@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from trueplume.dashboard.memory import revision, shared
+from trueplume.dashboard.memory import shared
 from trueplume.dashboard.plots.look import LOOKS, Look
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
@@ -38,7 +38,7 @@ class Selection:
         self.is_current = is_current  # false once the visitor has chosen again
         self.workspace, self.choices, self.asked = workspace, choices, State.of(choices)
         self.notices: list[str] = []
-        self.revision = revision(workspace)
+        self.revision = workspace.revision
         self.subjects = shared((workspace.path, self.revision), lambda: _subjects(workspace))
         self.subject = self._subject()
         own = self.subject.variable

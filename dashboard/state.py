@@ -31,6 +31,11 @@ class State(param.Parameterized):
     score = param.String()
     threshold = param.String()
 
+    predictor = param.String()
+    week = param.String()
+    measure = param.String()
+    sort = param.String()
+
     @classmethod
     def of(cls, query: Mapping[str, str]) -> "State":
         names = query.keys() & cls.param.objects().keys() - {"name", "settings"}

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -16,6 +17,12 @@ def correct(
     start: options.Start = None,
     end: options.End = None,
     source: options.Source = None,
+    fit: Annotated[
+        Path | None, Option(metavar="FILE", help="Apply these parameters in place of fitting.")
+    ] = None,
+    fit_units: Annotated[
+        str | None, Option(metavar="U", help="Their units, if the file names none.")
+    ] = None,
 ) -> None:
     """Correct forecasts against observations, and store the results."""
     with options.progress_bar("Correcting") as progress:
@@ -27,6 +34,8 @@ def correct(
             start=start,
             end=end,
             source=source,
+            fit=fit,
+            fit_units=fit_units,
             progress=progress,
         )
     for label, result in results.items():

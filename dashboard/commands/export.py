@@ -14,8 +14,15 @@ def export(
     out: Annotated[Path, Option(metavar="FILE", help="Ending in .csv, .csv.gz or .nc.")],
     units: options.Units = None,
     quantiles: Annotated[
-        list[str] | None, Option(metavar="0.1,0.9", help="Add these quantiles of the members.")
+        list[str] | None, Option(metavar="0.1,0.9", help="Add these quantiles.")
     ] = None,
+    above: Annotated[
+        list[str] | None, Option(metavar="X", help="Add the probability of a value above X.")
+    ] = None,
+    below: Annotated[
+        list[str] | None, Option(metavar="X", help="Add the probability of a value below X.")
+    ] = None,
+    members: Annotated[bool, Option("--members", help="Every member, not their mean.")] = False,
     daily: options.Daily = False,
     statistic: options.Statistic = None,
     stations: Annotated[bool, Option("--stations", help="NetCDF of stations, not grids.")] = False,
@@ -33,6 +40,9 @@ def export(
             out,
             units=units,
             quantiles=options.numbers(quantiles or [], "--quantiles"),
+            above=options.numbers(above or [], "--above"),
+            below=options.numbers(below or [], "--below"),
+            members=members,
             daily=daily,
             statistic=statistic,
             stations=stations,

@@ -83,7 +83,8 @@ def _as_csv(table: "pd.DataFrame") -> str:
 
 def _as_text(table: "pd.DataFrame") -> str:
     events = "threshold" in table
-    scores, headline = (_SHOWN_FOR_EVENTS, "csi") if events else (_SHOWN, "rmse")
+    usual, headline = (_SHOWN_FOR_EVENTS, "csi") if events else (_SHOWN, "rmse")
+    scores = [name for name in usual if name in table]
     shown = table[["method", *table.attrs["by"], *["threshold"] * events, "n", *scores]].copy()
     ends = zip(table[f"{headline}_low"], table[f"{headline}_high"], strict=True)
     interval = ["" if isnan(low) else f"{low:.2f} to {high:.2f}" for low, high in ends]

@@ -15,7 +15,7 @@ from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.workspace import Workspace
 
 METHODS = ("running-mean", "analog", DEFAULT_METHOD)
-ENSEMBLE, REFORECAST = "ensemble", "reforecast"  # the weather's sources
+ENSEMBLE, REFORECAST = "ensemble", "ensemble-reforecast"  # the weather's sources
 
 
 def example(progress: Progress = silent) -> Workspace:

@@ -60,6 +60,8 @@ class Method(param.Parameterized):
 
     name: str  # as in the registry
     revision: ClassVar[int] = 1  # raise it when results change, and stored ones go stale
+    probabilistic: ClassVar[bool] = False  # whether it gives a `distribution`
+    trains_on_reforecasts: ClassVar[bool] = False
     needs_model: ClassVar[bool] = True  # if not, it also runs on observations alone
     resumes: ClassVar[tuple[str, ...]] = ()  # what it needs of all earlier cycles' results
 
@@ -75,11 +77,6 @@ class Method(param.Parameterized):
     def history_days(self) -> int | None:
         """How far back a cycle looks; None for all the way."""
         return None
-
-    @property
-    def pools(self) -> bool:
-        """Whether a station's result may depend on other stations."""
-        return True
 
     def objection(self, variable: Variable, ensemble: bool) -> str | None:
         """Why it cannot correct such forecasts, to follow its name; None if it can."""

@@ -12,7 +12,7 @@ DAYS_A_YEAR = 365.2422
 class Persistence(DayByDay):
     """The latest known observation at the same hour of day."""
 
-    observations_suffice = True
+    needs_model = False
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
         return {"value": _latest(days.observed, days.lag, days.first)}
@@ -34,7 +34,7 @@ class RunningMean(DayByDay):
 class Climatology(DayByDay):
     """The mean of all known observations at the same hour of day and time of year."""
 
-    observations_suffice = True
+    needs_model = False
 
     days = param.Integer(
         30, bounds=(3, 180), label="Days", doc="How many days on either side of the date count."

@@ -4,14 +4,18 @@ import numpy as np
 import xarray as xr
 
 from trueplume.engine.distributions import Distribution, member_mean, with_fallback
-from trueplume.engine.methods.base import Method, Task, settle
+from trueplume.engine.methods.base import Task, settle
 from trueplume.engine.methods.dates import DateRanges, within
+from trueplume.engine.methods.learner import Learner
 from trueplume.engine.schema.layout import is_daily, to_hours
 from trueplume.engine.schema.pairing import columns, take
 from trueplume.engine.schema.progress import Progress, silent
 
 
-class Calibration(Method):
+class Calibration(Learner):
+    probabilistic = True
+    applies_to_history = False
+
     exclude = DateRanges(
         label="Excluded dates",
         doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
@@ -34,13 +38,13 @@ class Calibration(Method):
 
     def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         raw = member_mean(task.wanted)
-        mean = self.predict(self.fit(task, progress), task.ahead).mean().transpose(*raw.dims)
+        mean = self.predict(self.fit_for(task, progress), task.ahead).mean().transpose(*raw.dims)
         tables = settle(task.variable, raw.values, mean.values)
         return xr.Dataset({name: (raw.dims, table) for name, table in tables.items()}, raw.coords)
 
     def distribution(self, task: Task, result: xr.Dataset) -> Distribution:
         """Where a fit is lacking, the raw forecast is passed on."""
-        return with_fallback(self.predict(self.fit(task), task.ahead), task.wanted)
+        return with_fallback(self.predict(self.fit_for(task), task.ahead), task.wanted)
 
     def observed_at(
         self, task: Task, valid: np.ndarray, stations: np.ndarray | slice = slice(None)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import xarray as xr
@@ -87,18 +86,11 @@ class Days:
 
 
 class DayByDay(Method):
-    # Whether observations from before the first forecast are of use.
-    observations_suffice: ClassVar[bool] = False
-
     exclude = DateRanges(
         label="Excluded dates",
         doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
         precedence=8,
     )
-
-    @property
-    def pools(self) -> bool:
-        return False
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
         """Tables from `days.first` on: `value`, NaN where history is lacking, and any others."""
@@ -138,7 +130,7 @@ class DayByDay(Method):
         seen = to_hours(task.observed["time"].values)
         for hour in np.unique(issued[task.first :] % 24):
             start, end = issued[issued % 24 == hour][[0, -1]]
-            if self.observations_suffice and len(seen):
+            if not self.needs_model and len(seen):  # those before the first forecast count too
                 start -= max((start + leads[-1] - seen[0]) // 24, 0) * 24
             axis = np.arange(start, end + 1, 24)
             cycles, valid = columns(issued, axis), axis[:, None] + leads

@@ -18,10 +18,6 @@ class Raw(Method):
     def history_days(self) -> int:
         return 0
 
-    @property
-    def pools(self) -> bool:
-        return False
-
     def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         value = member_mean(task.wanted).drop_attrs(deep=False)
         return xr.Dataset(

@@ -7,10 +7,10 @@ import xarray as xr
 
 from trueplume.engine.aqi import daily
 from trueplume.engine.aqi.scale import Scale
-from trueplume.engine.distributions import member_mean
+from trueplume.engine.distributions import Distribution, Ensemble, member_mean
 from trueplume.engine.pipeline import results
-from trueplume.engine.pipeline.results import Ids
 from trueplume.engine.pipeline.runs import Run, Subject
+from trueplume.engine.pipeline.tasks import Ids
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.period import Period
@@ -48,6 +48,20 @@ def of_run(
     whole = member_mean(daily.counted(days))
     value = whole.fillna(member_mean(days["value"].rename(whole.name)))
     return days.max("member", keep_attrs=True).assign(value=value, complete=whole.notnull())
+
+
+def distribution(
+    run: Run, period: Period, statistic: Statistic | None, ids: Ids = None, *, partial: bool = False
+) -> Distribution | None:
+    """Of hours or, with a statistic, of each member's days. Part days count only if `partial`."""
+    if statistic is None or run.subject.is_daily:
+        return results.distribution(run, period, ids)
+    hourly = results.distribution(run, with_fill(period), ids)
+    if hourly is None:
+        return None
+    members = hourly.members().transpose("station", "cycle", "lead", "member")
+    days = of_hours(run, members, period, statistic)
+    return Ensemble(days["value"].rename(members.name) if partial else daily.counted(days))
 
 
 def of_hours(run: Run, hourly: xr.DataArray, period: Period, statistic: Statistic) -> xr.Dataset:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from trueplume.engine.aqi import daily
 from trueplume.engine.distributions import member_mean
-from trueplume.engine.pipeline import results
+from trueplume.engine.pipeline import calibrated, results
 from trueplume.engine.pipeline.days import FILL
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.layout import HOUR
@@ -24,6 +24,8 @@ def field(
 ) -> xr.DataArray:
     """One cycle on (lead, y, x), or on the slices of `y` and `x` that are given."""
     subject = run.subject
+    if found := calibrated.distribution(run, cycle, progress, **cells):
+        return found.mean().transpose("lead", "y", "x")
     raw = member_mean(subject.grids.read(cycle, **cells))
     if run.method.name == "raw" or cycle not in subject.forecasts.steps:
         return raw
@@ -32,13 +34,33 @@ def field(
     change = subject.variable.difference(result["value"], results.values(subject.run("raw"), once))
     # A station without history knows nothing, and must not pull its neighbours' corrections to 0.
     change = change.where(~result["uncorrected"]).isel(cycle=0).reindex(lead=raw["lead"])
-    stations = subject.stations.loc[change["station"].values]
-    sites = (stations["lat"].to_numpy(), stations["lon"].to_numpy())
-    nodes = (raw["latitude"].values, raw["longitude"].values)
-    corrected = spreading.spread(change.values, sites, nodes, part(progress, 1, 2))
+    corrected = spread(run, change["station"].values, change.values, raw, part(progress, 1, 2))
     for hour, values in enumerate(raw.values):
         corrected[hour] = spreading.apply(subject.variable, values, corrected[hour])
     return raw.copy(deep=False, data=corrected)
+
+
+def spread(
+    run: Run, ids: np.ndarray, table: np.ndarray, grid: xr.DataArray, progress: Progress = silent
+) -> np.ndarray:
+    """From (station, column) to (column, y, x)."""
+    stations = run.subject.stations.loc[ids]
+    sites = (stations["lat"].to_numpy(), stations["lon"].to_numpy())
+    nodes = (grid["latitude"].values, grid["longitude"].values)
+    return spreading.spread(table, sites, nodes, progress)
+
+
+def values(
+    run: Run,
+    cycle: np.datetime64,
+    statistic: Statistic | None,
+    progress: Progress = silent,
+    **cells: slice,
+) -> xr.DataArray:
+    """Of hours or, with a statistic, of complete days."""
+    if statistic:
+        return daily.counted(daily_field(run, cycle, statistic, progress, **cells))
+    return field(run, cycle, progress, **cells)
 
 
 def daily_field(

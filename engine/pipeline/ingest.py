@@ -15,7 +15,7 @@ from trueplume.engine import readers
 from trueplume.engine.pipeline import stations as station_lists
 from trueplume.engine.schema.delivery import Account, Delivery
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import DEFAULT_SOURCE, is_daily
+from trueplume.engine.schema.layout import ANALYSIS, DEFAULT_SOURCE, is_daily
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import CATALOGUE, with_units
 from trueplume.engine.workspace import Workspace
@@ -49,8 +49,8 @@ def ingest(
     Where files overlap, with each other or with what is stored, the later one wins.
     """
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
-    hints = readers.Hints(units or {}, date_order, timezone, issue_time)
     source, deliveries = source_name(source), []
+    hints = readers.Hints(units or {}, date_order, timezone, issue_time, source == ANALYSIS)
     for path in paths:
         deliveries.append(readers.read(path, hints))
         progress(len(deliveries) / len(paths) / 2)

@@ -1,33 +1,23 @@
 """A run's results: the stored ones where they are current, and else computed now."""
 
-import hashlib
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
-import cachetools
 import numpy as np
 import xarray as xr
 
-from trueplume.engine.distributions import Distribution, member_mean
-from trueplume.engine.methods import Task
+from trueplume.engine.distributions import Distribution
+from trueplume.engine.methods.learner import Learner
+from trueplume.engine.pipeline import fits, on_demand, tasks
 from trueplume.engine.pipeline.runs import Run
-from trueplume.engine.schema import hindsight
-from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours
+from trueplume.engine.pipeline.tasks import Ids, task
+from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import DAWN, Period
 from trueplume.engine.schema.progress import Progress, silent
+from trueplume.engine.workspace.files import Batch
 from trueplume.engine.workspace.pieces import Piece, join
 
-Ids = Sequence[str] | np.ndarray | None
-
-# What is computed on demand stays in memory: only `correct` writes to a workspace.
-_computed: cachetools.LRUCache = cachetools.LRUCache(
-    400 * 2**20, getsizeof=lambda pieces: sum(piece.nbytes for piece in pieces)
-)
-_memory_lock = threading.Lock()
-_computing: WeakValueDictionary = WeakValueDictionary()
+FITTING = 0.8  # of a learner's time, for the progress bar
 
 
 def load(run: Run, period: Period, ids: Ids = None, progress: Progress = silent) -> xr.Dataset:
@@ -35,14 +25,13 @@ def load(run: Run, period: Period, ids: Ids = None, progress: Progress = silent)
     if run.method.history_days == 0:  # quicker than remembering
         result = run.method.correct(task(run, period, ids))
     else:
-        with _memory_lock:
-            turn = _computing.setdefault(run.stored.folder, threading.Lock())
-        with turn:  # a second visitor waits for the first one's result
+        key = run.stored.folder
+        with on_demand.turn(key):
             pieces = current(run, period)
             if fresh := compute(run, period, pieces, progress):
                 pieces.append(fresh)
-                _remember(run, fresh)
-        axes = _axes(run, period, ids)
+                on_demand.keep(key, [*only_current(run, on_demand.recall(key)), fresh])
+        axes = tasks.axes(run, period, ids)
         result = Piece(axes, join(pieces, axes, ("value", "uncorrected"))).dataset()
     result["value"].attrs = run.subject.forecasts.attrs
     return result
@@ -54,47 +43,26 @@ def values(run: Run, period: Period, ids: Ids = None, progress: Progress = silen
 
 def distribution(run: Run, period: Period, ids: Ids = None) -> Distribution | None:
     """Derived when it is asked for, since storing every member would take ten times the room."""
-    if ids is None or not run.method.pools:
-        return run.method.distribution(task(run, period, ids), load(run, period, ids))
-    every = np.append(run.subject.forecasts.axes["station"], ids)
-    spread = run.method.distribution(task(run, period, every), load(run, period, every))
-    return spread and spread.sel(station=np.unique(ids))
-
-
-def fingerprints(run: Run) -> np.ndarray:
-    """For each cycle, a number that changes with anything that its result may depend on."""
-    subject, cycles = run.subject, run.subject.forecasts.steps
-    axes = subject.forecasts.axes
-    places = subject.stations.loc[axes["station"], ["lat", "lon", "gmt_offset"]]
-    fixed = (run.method.revision, list(run.inputs), axes["lead"].tolist(), places.to_csv())
-    seed = int(hashlib.sha256(repr(fixed).encode()).hexdigest()[:16], 16)
-    prints = np.full(len(cycles), seed, np.uint64)
-    for position, series in enumerate(run.inputs.values()):
-        prints += series.digest_until(cycles) * np.uint64(2 * position + 5)
-    cutoffs = to_hours(cycles) + run.method.cutoff
-    knowable = from_hours(hindsight.last_knowable(subject.variable, cutoffs))
-    prints += subject.hourly_observations.digest_until(knowable)
-    if subject.is_daily:
-        prints += subject.daily_observations.digest_until(knowable) * np.uint64(3)
-    return prints
+    if not run.is_probabilistic:
+        return None
+    if isinstance(run.method, Learner):
+        given = replace(task(run, period, ids, history=False), fit=fits.load(run, period))
+    else:
+        given = task(run, period, ids)
+    return run.method.distribution(given, load(run, period, ids))
 
 
 def only_current(run: Run, pieces: Sequence[Piece]) -> list[Piece]:
     """The pieces without their stale cycles."""
-    prints = fingerprints(run) if pieces else np.zeros(0, np.uint64)
-    by_cycle = dict(zip(run.subject.forecasts.steps.tolist(), prints.tolist(), strict=False))
-    kept = []
-    for piece in pieces:
-        pairs = zip(piece.steps.tolist(), piece.digests.tolist(), strict=True)
-        fresh = np.array([by_cycle.get(cycle) == digest for cycle, digest in pairs], bool)
-        kept += [piece.only(fresh)] if fresh.any() else []
-    return kept
+    if not pieces or not run.subject.forecasts:
+        return []
+    prints = tasks.fingerprints(run)
+    masks = (tasks.still_fit(run, piece.steps, piece.digests, prints) for piece in pieces)
+    return [piece.only(mask) for piece, mask in zip(pieces, masks, strict=True) if mask.any()]
 
 
 def current(run: Run, period: Period) -> list[Piece]:
-    with _memory_lock:
-        remembered = _computed.get(run.stored.folder, [])
-    return only_current(run, run.stored.read(period) + remembered)
+    return only_current(run, run.stored.read(period) + on_demand.recall(run.stored.folder))
 
 
 def lacking(run: Run, period: Period, pieces: Sequence[Piece]) -> np.ndarray:
@@ -108,58 +76,32 @@ def compute(
     period: Period,
     held: Sequence[Piece],
     progress: Progress,
-    *,
-    stored_only: bool = False,
+    batch: Batch | None = None,
 ) -> Piece | None:
-    """Correct from the first to the last cycle that is needed for the period and not held."""
-    missing, earlier = lacking(run, period, held), None
+    """Correct from the first to the last cycle that is needed for the period and not held.
+
+    With a batch, the result is stored, and so is all that it builds on.
+    """
+    missing, earlier, fit = lacking(run, period, held), None, None
     if not len(missing):
         return None
     if run.method.resumes:
         before = Period(DAWN, missing[0] - HOUR)
-        held = only_current(run, run.stored.read(before)) if stored_only else current(run, before)
+        held = current(run, before) if batch is None else only_current(run, run.stored.read(before))
         missing = np.concatenate([lacking(run, before, held), missing])
-        axes = _axes(run, Period(DAWN, missing[0] - HOUR), None)
+        axes = tasks.axes(run, Period(DAWN, missing[0] - HOUR))
         earlier = Piece(axes, join(held, axes, run.method.resumes)).dataset()
-    span = Period(missing[0], missing[-1])
-    result = run.method.correct(replace(task(run, span), earlier=earlier), progress)
-    attrs = {"variable": run.subject.variable.name, **run.subject.forecasts.attrs}
-    prints = fingerprints(run)[span.holds(run.subject.forecasts.steps)]
-    return replace(Piece.of(result, attrs), digests=prints)
-
-
-def task(run: Run, period: Period, ids: Ids = None) -> Task:
-    """The period's cycles, with as much history as the method looks at."""
-    subject, days = run.subject, run.method.history_days
-    wanted = _axes(run, period, ids)
-    start = DAWN if days is None or not len(wanted["cycle"]) else wanted["cycle"][0] - days * DAY
-    history = Period(start, period.end)
-    axes = _axes(run, history, ids)
-    forecasts = {name: series.read(history, **axes) for name, series in run.inputs.items()}
-    for name, forecast in list(forecasts.items())[1:]:
-        forecasts[name] = member_mean(forecast)  # a predictor's members may be other ones
-    last = max(axes["cycle"][-1:], default=DAWN) + run.method.cutoff * HOUR
-    known = Period(start - DAY, last if days != 0 else DAWN)
-    return Task(
-        xr.Dataset(forecasts),
-        subject.verifying(known, axes["station"]),
-        subject.stations.loc[axes["station"]],
-        first=len(axes["cycle"]) - len(wanted["cycle"]),
+    span, done, history = Period(missing[0], missing[-1]), 0.0, True
+    if isinstance(run.method, Learner):
+        fit, done = fits.load(run, span, lambda part: progress(part * FITTING), batch), FITTING
+        history = run.method.applies_to_history
+    given = task(run, span, history=history)
+    result = run.method.correct(
+        replace(given, earlier=earlier, fit=fit), lambda part: progress(done + part * (1 - done))
     )
-
-
-def _axes(run: Run, period: Period, ids: Ids) -> dict[str, np.ndarray]:
-    axes = run.subject.forecasts.axes
-    return {
-        "station": axes["station"] if ids is None else np.unique(ids),
-        "cycle": axes["cycle"][period.holds(axes["cycle"])],
-        "lead": axes["lead"],
-    }
-
-
-def _remember(run: Run, fresh: Piece) -> None:
-    with _memory_lock:
-        earlier = _computed.get(run.stored.folder, [])
-    pieces = [*only_current(run, earlier), fresh]
-    with _memory_lock, suppress(ValueError):  # too large to keep
-        _computed[run.stored.folder] = pieces
+    attrs = {"variable": run.subject.variable.name, **run.subject.forecasts.attrs}
+    prints = tasks.fingerprints(run)[span.holds(run.subject.forecasts.steps)]
+    piece = replace(Piece.of(result, attrs), digests=prints)
+    if batch is not None:
+        run.stored.add(batch, piece)
+    return piece

@@ -14,9 +14,10 @@ import xarray as xr
 from trueplume.engine import methods
 from trueplume.engine.aqi import daily
 from trueplume.engine.methods import Method
+from trueplume.engine.pipeline.no_model import NO_MODEL, Persisted
 from trueplume.engine.pipeline.stations import with_regions
 from trueplume.engine.schema.errors import TrueplumeError, unknown
-from trueplume.engine.schema.layout import DAILY, DAY, DEFAULT_SOURCE, TIME
+from trueplume.engine.schema.layout import ANALYSIS, DAILY, DAY, DEFAULT_SOURCE, REFORECAST, TIME
 from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.schema.variables import Statistic, Variable
 from trueplume.engine.workspace import Workspace
@@ -26,6 +27,15 @@ from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
 
 Settings = Mapping[str, Any]
+
+
+def forecasting_sources(workspace: Workspace, variable: str) -> list[str]:
+    return [
+        source
+        for source in workspace.sources()
+        if variable in workspace.forecast_variables(source)
+        and source.rpartition("-")[2] not in (ANALYSIS, REFORECAST)
+    ]
 
 
 @dataclass(frozen=True)
@@ -40,18 +50,34 @@ class Subject:
     def of(cls, workspace: Workspace, variable: str, source: str | None = None) -> "Subject":
         """Without a source: the default one, or the only one that forecasts the variable."""
         found = workspace.variable(variable)
-        sources = [s for s in workspace.sources() if found.name in workspace.forecast_variables(s)]
-        if source is None and (len(sources) < 2 or DEFAULT_SOURCE in sources):
+        sources = forecasting_sources(workspace, found.name) or [NO_MODEL]
+        if source is None and (len(sources) == 1 or DEFAULT_SOURCE in sources):
             return cls(workspace, found, sources[0] if len(sources) == 1 else DEFAULT_SOURCE)
         if source is None:
             raise TrueplumeError(f"Choose a --source of {found.name} from: {', '.join(sources)}.")
-        if source_name(source) not in sources:
+        held = found.name in workspace.forecast_variables(source_name(source))
+        if not held and source_name(source) not in sources:
             raise unknown(f"source of {found.name} called", source, sources)
         return cls(workspace, found, source_name(source))
 
     @cached_property
     def forecasts(self) -> Series:
-        return self.workspace.forecasts(self.variable.name, self.source)
+        if self.has_model:
+            return self.workspace.forecasts(self.variable.name, self.source)
+        observations = self.hourly_observations or self.daily_observations
+        return Persisted(observations, self.workspace.stations)
+
+    @property
+    def has_model(self) -> bool:
+        return self.source != NO_MODEL
+
+    @cached_property
+    def reforecast_source(self) -> str | None:
+        """A plain `reforecast` belongs to the default source, or to the only one."""
+        names, name = [f"{self.source}-{REFORECAST}"], self.variable.name
+        if self.source == DEFAULT_SOURCE or len(forecasting_sources(self.workspace, name)) == 1:
+            names.append(REFORECAST)
+        return next((s for s in names if name in self.workspace.forecast_variables(s)), None)
 
     @cached_property
     def grids(self) -> Grids:
@@ -79,6 +105,19 @@ class Subject:
         if self.forecasts:
             return "member" in self.forecasts.axes
         return bool(self.grids) and "member" in self.grids.outline(self.cycles[-1]).dims
+
+    @cached_property
+    def predictors(self) -> dict[str, Series]:
+        """The forecasts that a method may read. Another source's are named `SOURCE.VARIABLE`."""
+        workspace = self.workspace
+        found = {
+            name if source == self.source else f"{source}.{name}": workspace.forecasts(name, source)
+            for name in workspace.variables()
+            for source in {*forecasting_sources(workspace, name), self.source}
+        }
+        found[self.variable.name] = self.forecasts
+        alike = (n for n, s in found.items() if s and ("period" in s.attrs) == self.is_daily)
+        return {name: found[name] for name in sorted(alike)}
 
     @cached_property
     def stations(self) -> pd.DataFrame:
@@ -123,12 +162,16 @@ class Subject:
         """With `settings` over those in the workspace's file, over the defaults."""
         name = methods.method_name(method)
         made = methods.create(name, {**_configured(self.workspace, name), **(settings or {})})
+        if made.needs_model and name != "raw":  # which, without a model, is persistence
+            self.require_model()
         if objection := made.objection(self.variable, self.is_ensemble):
             raise TrueplumeError(f"{name} {objection}.")
         return Run(self, made)
 
     def latest_run(self, method: str, settings: Settings | None = None) -> "Run":
         """With `settings` over those of the method's latest `correct`, if there was one."""
+        if methods.method_name(method) == "raw":
+            self.require_model()
         latest = self.records().get(methods.method_name(method), {}).get("settings", {})
         return self.run(method, {**latest, **(settings or {})})
 
@@ -136,6 +179,15 @@ class Subject:
         """The record of each method's latest `correct`."""
         stored = self.workspace.all_results(self.variable.name, self.source)
         return {results.record["method"]: results.record for results in stored}
+
+    def require_model(self) -> None:
+        if self.has_model:
+            return
+        able = [name for name in methods.METHODS if not methods.method_class(name).needs_model]
+        raise TrueplumeError(
+            f"There are no forecasts of {self.variable.name}. Ingest some, "
+            f"or choose a method that needs none: {', '.join(able)}."
+        )
 
     def _read(
         self, series: Series, period: Period, ids: Sequence[str] | np.ndarray
@@ -175,14 +227,40 @@ class Run:
     @cached_property
     def inputs(self) -> dict[str, Series]:
         """The forecasts that the method reads: of the variable, then of its predictors."""
-        workspace, source = self.subject.workspace, self.subject.source
-        alike = {
-            name: series
-            for name in workspace.forecast_variables(source)
-            if (series := workspace.forecasts(name, source))
-            and ("period" in series.attrs) == self.subject.is_daily
-        }
-        return {name: alike[name] for name in self.method.inputs(self.subject.variable.name, alike)}
+        offered = self.subject.predictors
+        return {name: offered[name] for name in self.method.inputs(self.variable.name, offered)}
+
+    @cached_property
+    def reforecasts(self) -> dict[str, Series]:
+        """Of the inputs that have any, for a method that trains on them."""
+        source = self.method.trains_on_reforecasts and self.subject.reforecast_source
+        if not source:
+            return {}
+        found = {name: self.subject.workspace.forecasts(name, source) for name in self.inputs}
+        return {n: series for n, series in found.items() if series and found[self.variable.name]}
+
+    @cached_property
+    def observed(self) -> dict[str, Series]:
+        """The other variables' observations that the method reads."""
+        workspace, daily = self.subject.workspace, self.subject.is_daily
+        offered = [name for name in workspace.observed_variables() if name != self.variable.name]
+        names = self.method.observed_inputs(self.variable.name, offered)
+        found = {name: workspace.observations(name, daily=daily) for name in names}
+        return {name: series for name, series in found.items() if series}
+
+    @property
+    def variable(self) -> Variable:
+        return self.subject.variable
+
+    @property
+    def is_probabilistic(self) -> bool:
+        return self.subject.is_ensemble if self.method.name == "raw" else self.method.probabilistic
+
+    def require_distribution(self) -> None:
+        if not self.is_probabilistic:
+            raise TrueplumeError(
+                f"{self.label} gives one value, so it has no quantiles or probabilities."
+            )
 
     @cached_property
     def stored(self) -> Results:

@@ -1,14 +1,13 @@
 """One station around one cycle: its time series, its analogs and its recent errors."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 import xarray as xr
 
-from trueplume.engine.distributions import Distribution, Ensemble, member_mean
+from trueplume.engine.distributions import member_mean
 from trueplume.engine.methods.analog.method import AnalogSearch
-from trueplume.engine.pipeline import days, results, verify
+from trueplume.engine.pipeline import days, results, tasks, verify
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours, valid_hours
@@ -49,7 +48,7 @@ def timeline(
             parts["complete"] = daily["complete"].where(daily["value"].notnull())
         else:
             parts[name] = results.values(each, earlier, ids, progress)
-        if spread := _spread(each, earlier, statistic, ids):
+        if spread := days.distribution(each, earlier, statistic, ids, partial=True):
             parts["raw_fan" if name == "raw" else "fan"] = spread.quantile(LEVELS)
     parts["previous"] = parts["corrected"].isel(cycle=slice(-2, -1))
     for name in () if statistic else WEATHER:
@@ -75,7 +74,7 @@ def analogs(run: Run, cycle: np.datetime64, station: str) -> xr.Dataset:
     """On (lead, member), nearest first: `time`, `distance`, `forecast` and `observed`."""
     assert isinstance(run.method, AnalogSearch)
     run.subject.require_forecasts(Period(cycle, cycle))
-    task = results.task(run, Period(cycle, cycle), [station])
+    task = tasks.task(run, Period(cycle, cycle), [station])
     found = run.method.analogs(task).isel(station=0, cycle=0, drop=True)
     ages, dims = found["age"].values, found["age"].dims
     then = (to_hours(cycle) + found["lead"].values)[:, None] - 24 * np.nan_to_num(ages).astype(int)
@@ -101,17 +100,6 @@ def recent(
         return verify.sample(
             runs, period, statistic, ids=[station], units=units, references=(), progress=progress
         )
-    return None
-
-
-def _spread(
-    run: Run, period: Period, statistic: Statistic | None, ids: Sequence[str]
-) -> Distribution | None:
-    if not statistic or run.subject.is_daily:
-        return results.distribution(run, period, ids)
-    if hourly := results.distribution(run, days.with_fill(period), ids):
-        members = days.of_hours(run, hourly.members(), period, statistic)["value"]
-        return Ensemble(members.rename(run.subject.variable.name))
     return None
 
 

@@ -11,8 +11,8 @@ import xarray as xr
 from trueplume.engine.aqi import daily as daily_values
 from trueplume.engine.methods import METHODS
 from trueplume.engine.pipeline import days, results
-from trueplume.engine.pipeline.results import Ids
 from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
+from trueplume.engine.pipeline.tasks import Ids
 from trueplume.engine.schema import hindsight
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import from_hours, to_hours, valid_hours
@@ -71,8 +71,8 @@ def verify(
 
 
 def corrected_methods(subject: Subject) -> list[str]:
-    records = subject.records()
-    return [name for name in METHODS if name == "raw" or name in records]
+    baseline, records = "raw" if subject.has_model else "persistence", subject.records()
+    return [name for name in METHODS if name == baseline or name in records]
 
 
 def sample(
@@ -93,7 +93,9 @@ def sample(
     unit = spelling(units or subject.variable.units)
     # A reference that uses observations gets as many as the best-informed method.
     rivals = {
-        name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff}) for name in references
+        name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff})
+        for name in references
+        if name != "raw" or subject.has_model
     }
     distinct = {run.stored.folder: run for run in (*rivals.values(), *runs)}
     loaded = {}

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import netCDF4
 import numpy as np
@@ -12,12 +14,19 @@ import pyarrow.csv
 import xarray as xr
 
 from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAILY, from_hours, is_daily, to_hours, valid_hours
-from trueplume.engine.workspace import cf
+from trueplume.engine.workspace import Workspace, cf
 
 ROWS_AT_A_TIME = 1_000_000
 # CSV has no header for attributes, so those that must not get lost become its last columns.
 LABELS = ("cutoff_hours", "data")
+# Each summary of a distribution: the start of its columns' names, and what it is.
+SUMMARIES = {
+    "quantiles": ("q", "quantiles of {}"),
+    "probability_above": ("p_above_", "probability that {} is above the threshold"),
+    "probability_below": ("p_below_", "probability that {} is below the threshold"),
+}
 
 
 def as_cell(text: str) -> str:
@@ -26,13 +35,36 @@ def as_cell(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
+def is_netcdf(path: Path, workspace: Workspace) -> bool:
+    """Or else CSV. A path that will not do is refused."""
+    if not path.name.lower().endswith((".nc", ".csv", ".csv.gz")):
+        raise TrueplumeError(f"Cannot tell the format of {path.name}. End it in .csv or .nc.")
+    if workspace.owns(path):
+        raise TrueplumeError(f"The workspace keeps its own data at {path}. Choose another --out.")
+    return path.suffix.lower() == ".nc"
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Where to write a file that replaces `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        yield Path(folder, path.name)
+        Path(folder, path.name).replace(path)
+
+
 def write_csv(data: xr.Dataset, scale: Scale, path: Path, attrs: Mapping[str, str]) -> None:
     value = next(iter(data.values()))
     ids = [as_cell(str(id_)) for id_ in data["station"].values]
     heading = f"{value.name} [{value.attrs['units']}]"
-    texts = [*ids, heading, *(category.name for category in scale.categories)]
+    members = [as_cell(str(m)) for m in data["member"].values] if "member" in data.dims else []
+    texts = [*ids, *members, heading, *(category.name for category in scale.categories)]
     quoting = "needed" if any(re.search('[,"\r\n]', text) for text in texts) else "none"
     times = _time_columns(value, as_days="daily_statistic" in attrs)
+    if members:
+        case, member = np.divmod(np.arange(value[0].size), len(members))
+        times = {name: column.take(case) for name, column in times.items()}
+        times["member"] = pa.array(members).take(member)
 
     def tables() -> Iterator[pa.Table]:
         step = max(ROWS_AT_A_TIME * len(ids) // max(value.size, 1), 1)
@@ -48,9 +80,10 @@ def write_csv(data: xr.Dataset, scale: Scale, path: Path, attrs: Mapping[str, st
                 names = [as_cell(name) for name in scale.category(index).tolist()]
                 columns["aqi"] = pa.array(index, from_pandas=True).cast(pa.int64())
                 columns["category"] = pa.array(names, pa.string())
-            for level in block["quantile"].values if "quantiles" in block else ():
-                found = block["quantiles"].sel(quantile=level).values.reshape(values.shape)
-                columns[f"q{level:g}"] = pa.array(found[station, case], from_pandas=True)
+            for name in filter(block.__contains__, SUMMARIES):
+                found = block[name].values.reshape(*values.shape, -1)[station, case]
+                for level, column in zip(block[block[name].dims[-1]].values, found.T, strict=True):
+                    columns[f"{SUMMARIES[name][0]}{level:g}"] = pa.array(column, from_pandas=True)
             labels = {name: pa.repeat(attrs[name], len(case)) for name in LABELS if name in attrs}
             yield pa.table(columns | labels)
 
@@ -98,12 +131,10 @@ def _described(data: xr.Dataset, attrs: Mapping[str, str]) -> xr.Dataset:
         data["aqi"].attrs = {"long_name": "air quality index"}
     if "uncorrected" in data:
         data["uncorrected"].attrs = {"long_name": "the raw value was passed on for lack of history"}
-    if "quantiles" in data:
-        data["quantiles"].attrs = {
-            "long_name": f"quantiles of {name}",
-            "units": value.attrs["units"],
-        }
-        data = data.rename(quantiles=f"{name}_quantiles")
+    for key in SUMMARIES.keys() & set(data):
+        unit = value.attrs["units"] if key == "quantiles" else "1"
+        data[key].attrs = {"long_name": SUMMARIES[key][1].format(name), "units": unit}
+        data = data.rename({key: f"{name}_{key}"})
     what = f"{data[name].attrs['long_name']}, {attrs['method']}"
     return data.drop_attrs(deep=False).assign_attrs(
         title=f"{what} (simulated data)" if "data" in attrs else what, **attrs

@@ -62,6 +62,8 @@ def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
         issued = spread(_seconds(issue))
     elif time is not None and step is not None:
         issued = spread(_seconds(time) - _seconds(step))
+    elif time is not None and hints.analysis:
+        issued = spread(_seconds(time))
     else:
         issued = spread(xr.Variable((), float(stamps.hinted_issue_time(hints))))
     axis, origin = (time, 0) if time is not None else (step, issued)
@@ -81,6 +83,7 @@ def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
                 f"{data.data.name} is accumulated over overlapping periods. Give each step's total."
             )
 
+    issued = valid if hints.analysis else issued
     untimed = np.isnan(issued + valid)
     outside = clock.out_of_years(issued) | clock.out_of_years(valid)
     cycle, hour = (

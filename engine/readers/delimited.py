@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -45,9 +45,10 @@ class Cells:
     ragged: list[int]
 
 
-def split(path: Path) -> Cells:
+def split(path: Path, keys: Sequence[str] = ("station",)) -> Cells:
+    """The header must have a column in one of the `keys` roles."""
     blocks = _blocks(path)
-    header, rest = _find_header(next(blocks, ""))
+    header, rest = _find_header(next(blocks, ""), keys)
     tables, lines, ragged = [], [], []
     first_line = header.line + 1
     for block in filter(None, chain([rest], blocks)):
@@ -87,7 +88,7 @@ def _blocks(path: Path) -> Iterator[str]:
             raise TrueplumeError("The gzip file is cut short or damaged. Copy it again.") from error
 
 
-def _find_header(block: str) -> tuple[Header, str]:
+def _find_header(block: str, keys: Sequence[str]) -> tuple[Header, str]:
     """The line that names most of the known columns, and the text below it."""
     lines = block.split("\n", _HEADER_WITHIN)
     filled = [(n, line) for n, line in enumerate(lines[:_HEADER_WITHIN], 1) if line.strip()]
@@ -101,13 +102,16 @@ def _find_header(block: str) -> tuple[Header, str]:
             roles = roles_of(columns)
             # A title such as "Station: X, Date: Y" can name two, so go on looking.
             score = len(set(roles.values())) + any(column.unit for column in columns) / 2
-            if "station" in roles and len(columns) > 1 and score > most:
+            if roles.keys() & keys and len(columns) > 1 and score > most:
                 best, most = Header(number, separator, len(titles), columns), score
     if best is None:
-        raise TrueplumeError(
-            f"No header names a station column; line {filled[0][0]} is {filled[0][1][:80]!r}. "
-            "A table starts with 'station,name,lat,lon', 'station,time,pm25 [ug/m3]' or "
+        usual = (
+            " A table starts with 'station,name,lat,lon', 'station,time,pm25 [ug/m3]' or "
             "'station,issue_time,valid_time,pm25 [ug/m3]'."
+        )
+        raise TrueplumeError(
+            f"No header names a {' or '.join(keys)} column; line {filled[0][0]} is "
+            f"{filled[0][1][:80]!r}.{usual * (len(keys) == 1)}"
         )
     return best, "\n".join(lines[best.line :])
 

@@ -17,6 +17,7 @@ class Hints:
     date_order: Literal["dmy", "mdy"] | None = None
     timezone: str | None = None
     issue_time: str | None = None
+    analysis: bool = False  # each field is of its own time, with no lead
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,15 @@ _GUARD = re.compile(r"^'(?=[=+\-@])")
 
 
 class Sheet:
-    def __init__(self, name: str, cells: Cells) -> None:
+    def __init__(self, name: str, cells: Cells, keys: Sequence[str] = ("station",)) -> None:
+        """Every row must fill the first of the `keys` that the table has."""
         self.cells = cells.columns
         self.columns = cells.header.columns
         self.separator = cells.header.separator
         self.lines = cells.lines
         self.roles = roles_of(self.columns)
-        self.stations = self.ids(self.roles["station"])
+        key = next(role for role in keys if role in self.roles)
+        self.stations = self.ids(self.roles[key])
         self.kept = ~self._empty_rows()
         self.account = Account(name, "table", read=int(self.kept.sum()) + len(cells.ragged))
         if not self.account.read:
@@ -32,8 +35,8 @@ class Sheet:
         if cells.ragged:
             example = f"line {cells.ragged[0]}, where the header has {cells.header.width} fields"
             self._count("too few or too many fields", len(cells.ragged), example)
-        self.set_aside(self.stations == "", "no station")
-        self.set_aside(self.stations == self.roles["station"].title, "a repeated header")
+        self.set_aside(self.stations == "", f"no {key}")
+        self.set_aside(self.stations == self.roles[key].title, "a repeated header")
 
     def text(self, column: Column) -> pd.Categorical:
         """A column's cells, trimmed. The categories are sorted."""

@@ -21,6 +21,8 @@ HOUR = np.timedelta64(1, "h")
 DAY = np.timedelta64(1, "D")
 DAILY = {"period": "day"}
 DEFAULT_SOURCE = "model"
+# Sources that serve for training only. `NAME-reforecast` holds the reforecasts of the source NAME.
+ANALYSIS, REFORECAST = "analysis", "reforecast"
 
 
 def is_daily(data: xr.DataArray | xr.Dataset) -> bool:

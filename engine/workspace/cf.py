@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from numpy.typing import DTypeLike
 
-from trueplume.engine.schema.layout import to_hours
+from trueplume.engine.schema.layout import TIME, to_hours
 from trueplume.engine.schema.variables import describe
 
 # The NetCDF library is not safe across threads.
@@ -46,6 +47,20 @@ def with_projection(grids: xr.Dataset, wkt: str | None) -> xr.Dataset:
     mapped = {name: grid.assign_attrs(grid_mapping="crs") for name, grid in grids.items()}
     grids = grids.assign(mapped).assign(crs=((), np.int32(0), crs.to_cf()))
     return grids.assign_coords({dim: grids[dim].assign_attrs(axes[dim]) for dim in ("y", "x")})
+
+
+def read(path: Path) -> xr.Dataset:
+    """A whole file that `write` has made."""
+    with LOCK:
+        data = xr.load_dataset(path, engine="netcdf4", decode_timedelta=False)
+    data = data.rename(
+        {theirs: ours for theirs, ours in OUR_NAMES.items() if theirs in data.coords}
+    )
+    kinds: dict[str, DTypeLike] = {"cycle": TIME, "lead": np.int64, "station": str, "member": str}
+    for dim in kinds.keys() & data.dims:
+        data.coords[dim] = data[dim].values.astype(kinds[dim])
+    data.attrs.pop("Conventions", None)
+    return data.drop_encoding()
 
 
 def write(data: xr.Dataset, path: Path, growing: str | None = None) -> None:

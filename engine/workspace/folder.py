@@ -18,6 +18,7 @@ from trueplume.engine.schema.layout import DEFAULT_SOURCE
 from trueplume.engine.schema.variables import Variable, canonical_name, describe
 from trueplume.engine.workspace import cf, files
 from trueplume.engine.workspace.files import Batch, remembered
+from trueplume.engine.workspace.fits import LoadedFits
 from trueplume.engine.workspace.grids import Grids
 from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
@@ -80,12 +81,21 @@ class Workspace:
 
     def owns(self, path: Path) -> bool:
         """Whether a file there would replace the workspace's own, or be taken for one."""
-        names = (_STATIONS, *_OBSERVATION_FOLDERS, *_FORECAST_FOLDERS, "results")
+        names = (_STATIONS, *_OBSERVATION_FOLDERS, *_FORECAST_FOLDERS, "results", "fits")
         return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)
 
     @property
     def config(self) -> dict[str, Any]:
         return _read_toml(self.path / CONFIG)
+
+    @property
+    def revision(self) -> int:
+        """Changes when anything is written, since a writer stages its files in this folder."""
+        return max(path.stat().st_mtime_ns for path in (self.path, *self.path.glob("*.toml")))
+
+    @property
+    def loaded_fits(self) -> LoadedFits:
+        return LoadedFits(self.path / "fits")
 
     @property
     def simulated(self) -> bool:

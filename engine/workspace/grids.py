@@ -65,13 +65,17 @@ def _as_cf(grid: xr.DataArray) -> xr.Dataset:
     return cf.with_projection(data, data.attrs.pop("crs_wkt", None))
 
 
+def same_cells(first: xr.DataArray, second: xr.DataArray) -> bool:
+    return all(
+        first[name].shape == second[name].shape
+        and np.allclose(first[name].values, second[name].values, 0, 1e-3, equal_nan=True)
+        for name in ("latitude", "longitude")
+    )
+
+
 def _check_same_grid(first: xr.DataArray, second: xr.DataArray) -> None:
     same = set(first.dims) == set(second.dims) and is_daily(first) == is_daily(second)
-    if not same or not all(
-        first[name].shape == second[name].shape
-        and np.allclose(first[name], second[name], rtol=0, atol=1e-3, equal_nan=True)
-        for name in ("latitude", "longitude")
-    ):
+    if not (same and same_cells(first, second)):
         raise TrueplumeError(
             f"Two different grids hold {first.name} issued at {stamp(cycle_of(first))}. "
             "Give one of them a name of its own with --source."

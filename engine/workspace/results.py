@@ -10,6 +10,7 @@ import numpy as np
 from trueplume.engine.schema.period import Period
 from trueplume.engine.workspace import pieces
 from trueplume.engine.workspace.files import Batch, remembered
+from trueplume.engine.workspace.fits import Fits
 from trueplume.engine.workspace.pieces import Piece
 from trueplume.engine.workspace.series import files_in, months
 
@@ -18,7 +19,7 @@ class Results:
     """Each cycle carries the digest of the inputs that it came from."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.fits = folder, Fits(folder / "fits")
 
     @property
     def record(self) -> dict[str, Any]:

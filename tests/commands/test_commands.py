@@ -109,7 +109,7 @@ def test_what_little_there_is_can_be_exported(trueplume, folder, line):
         ("correct full --source theirs", "Choose from: model"),
         ("verify unobserved", "Ingest observations"),
         ("verify unobserved --daily", "Ingest observations"),
-        ("verify unforecast", "no forecasts of pm25"),
+        ("verify unforecast --method raw", "no forecasts of pm25"),
         ("verify grid", "list of stations"),
         ("verify short --daily", "too few hours"),
         ("verify full --lead 99", "lead 99"),

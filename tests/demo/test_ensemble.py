@@ -29,7 +29,9 @@ def stored(workspace, name, source=demo.ENSEMBLE):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_reforecasts_are_earlier_coarser_and_smaller(workspace, name):
-    (latest, _), (past, observed) = (stored(workspace, name, s) for s in ("ensemble", "reforecast"))
+    (latest, _), (past, observed) = (
+        stored(workspace, name, s) for s in ("ensemble", "ensemble-reforecast")
+    )
     assert list(latest.shape) == [40, 89, 24 if name == "temperature" else 12, 15]
     assert past.shape[2:] == (12, 5) and (past["cycle"].dt.hour == 0).all()
     assert np.unique(past["cycle"].dt.year).tolist() == [2021, 2022, 2023, 2024, 2025]
@@ -47,7 +49,7 @@ def test_grids_agree_with_the_stations(workspace, name):
     assert xr.corr(read, forecast) > 0.93
 
 
-@pytest.mark.parametrize("source", ["ensemble", "reforecast"])
+@pytest.mark.parametrize("source", ["ensemble", "ensemble-reforecast"])
 def test_extremes_bracket_the_temperature(workspace, source):
     now, low, high = (stored(workspace, name, source) for name in NAMES[:3])
     for kind in (0, 1):

@@ -26,6 +26,7 @@ WEATHER = ("temperature", "wind_speed", "wind_direction")
 class AnalogSearch(DayByDay):
     """What the methods that search for analogs share."""
 
+    probabilistic = True
     usual_predictors: ClassVar[tuple[str, ...]] = (*WEATHER, "shortwave")
     ozone_predictors: ClassVar[tuple[str, ...]] = ("nox", "pbl_height")
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
-from typing import ClassVar
 
 import numpy as np
 import param
@@ -53,7 +52,7 @@ class Archive:
 
 
 class Seasonal(Calibration):
-    trains_on_reforecasts: ClassVar[bool] = True
+    trains_on_reforecasts = True
 
     weeks = param.Integer(
         5, bounds=(1, 53), label="Window (weeks)", doc="The season around the date to train on."
