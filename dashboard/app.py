@@ -13,6 +13,7 @@ from trueplume.dashboard.state import State, search
 from trueplume.dashboard.views.busy import Busy
 from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
 from trueplume.dashboard.views.controls import Controls
+from trueplume.dashboard.views.diagnostics import Diagnostics
 from trueplume.dashboard.views.forecast import Forecast
 from trueplume.dashboard.views.header import Header
 from trueplume.dashboard.views.verification import Verification
@@ -20,7 +21,11 @@ from trueplume.dashboard.views.widgets import Address, script
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.workspace import Workspace
 
-TABS: dict[str, type[Tab]] = {"forecast": Forecast, "verification": Verification}
+TABS: dict[str, type[Tab]] = {
+    "forecast": Forecast,
+    "verification": Verification,
+    "diagnostics": Diagnostics,
+}
 LOOK_AGAIN_MILLISECONDS = 30_000  # for new data
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from trueplume.engine.diagnostics.record import FORECASTS
 
@@ -13,20 +12,23 @@ PREDICTOR_CLASSES = 10
 FEWEST_FOR_A_BIAS = 5
 
 
-def by_wind(series: pd.DataFrame, direction: ArrayLike, speed: ArrayLike | None) -> xr.Dataset:
+def by_wind(
+    series: pd.DataFrame, direction: xr.DataArray, speed: xr.DataArray | None
+) -> xr.Dataset:
     """`n` and each forecast's bias on (sector, speed), for the thirds of the speeds.
 
     A class of `speed` is named by its lowest. Without speeds there is one class.
     """
-    direction = np.asarray(direction)
-    speed = np.zeros(len(series)) if speed is None else np.asarray(speed)
-    there = ~np.isnan(series["observed"].to_numpy() + direction + speed)
-    width = 360 / len(SECTORS)
-    sector = ((direction[there] + width / 2) % 360 // width).astype(np.int64) % len(SECTORS)
-    bottoms, band = _classes(speed[there], SPEED_CLASSES)
+    speeds = np.zeros(len(series)) if speed is None else speed.values
+    there = ~np.isnan(series["observed"].to_numpy() + direction.values + speeds)
+    sector = np.floor(direction.values[there] / 360 * len(SECTORS) + 0.5).astype(int) % len(SECTORS)
+    bottoms, band = _classes(speeds[there], SPEED_CLASSES)
     table = _biases(series[there], sector * len(bottoms) + band, len(SECTORS) * len(bottoms))
-    cells = pd.MultiIndex.from_product([SECTORS, bottoms], names=["sector", "speed"])
-    return table.set_axis(cells).to_xarray().reindex(sector=list(SECTORS))
+    shape, units = (len(SECTORS), len(bottoms)), "1" if speed is None else speed.attrs["units"]
+    return xr.Dataset(
+        {name: (("sector", "speed"), table[name].to_numpy().reshape(shape)) for name in table},
+        {"sector": list(SECTORS), "speed": ("speed", bottoms, {"units": units})},
+    )
 
 
 def by_predictor(series: pd.DataFrame, predictor: np.ndarray) -> pd.DataFrame:

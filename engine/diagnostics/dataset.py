@@ -43,9 +43,7 @@ def of_site(site: Site, weather: Mapping[str, xr.DataArray]) -> xr.Dataset:
         data[f"monthly_ioa_{name}"] = _labelled("month", values)
 
     if "wind_direction" in weather:
-        speed = weather.get("wind_speed")
-        wind = conditions.by_wind(series, weather["wind_direction"], speed)
-        wind["speed"].attrs = {} if speed is None else {"units": speed.attrs["units"]}
+        wind = conditions.by_wind(series, weather["wind_direction"], weather.get("wind_speed"))
         data |= {f"wind_bias_{name}": wind[name].assign_attrs(units=unit) for name in FORECASTS}
         data["wind_cases"] = wind["n"].astype(np.int32)
     axes = {"time": series.index, "week": site.weeks.index, "month": site.agreement.index}

@@ -68,6 +68,11 @@ def warp(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> Warp:
     return Warp(path, means[0], means[1], means[2], step, spread)
 
 
+def reach(step: int) -> int:
+    """How many steps apart a match may be."""
+    return max(REACH_HOURS // step, 1)
+
+
 def weekly(values: np.ndarray, step: int) -> np.ndarray:
     """The mean of each seven days from the start; NaN with under half the usual count."""
     weeks, there = np.arange(len(values)) * step // WEEK, ~np.isnan(values)
@@ -84,6 +89,6 @@ def _path(pair: np.ndarray, step: int) -> np.ndarray:
     lines = np.array([bridged(each) - lowest for each in pair]) / (highest - lowest or 1)
     # A wall matches only itself, so one call warps every stretch on its own.
     lines[:, covered(starts[long], stops[long], pair.shape[1])] = _WALL
-    window = max(REACH_HOURS // step, 1) + 1  # the library counts the diagonal
+    window = reach(step) + 1  # the library counts the diagonal
     path = np.array(dtw.warping_path_fast(lines[0], lines[1], window=window))
     return path[~np.isnan(pair[0, path]).any(axis=1)]

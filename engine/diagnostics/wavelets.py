@@ -25,6 +25,7 @@ class Spectrum:
     periods: np.ndarray  # hours
     power: np.ndarray  # (period, time), NaN in gaps
     trusted: np.ndarray  # (period, time): clear of the cones of influence of the ends and of gaps
+    variance: float
 
     @property
     def mean(self) -> np.ndarray:
@@ -50,16 +51,16 @@ def spectrum(values: np.ndarray, step: int = 1, *, circular: bool = False) -> Sp
     values = np.asarray(values, np.float64)
     there = np.flatnonzero(~np.isnan(values))
     span = (there[-1] - there[0] + 1) * step if len(there) else 0
-    periods = _LADDER[
-        (_LADDER >= SHORTEST_STEPS * step) & (_LADDER <= min(LONGEST_HOURS, span / 3))
-    ]
+    shortest, longest = SHORTEST_STEPS * step, min(LONGEST_HOURS, span / 3)
+    periods = np.array([hours for hours in _LADDER if shortest <= hours <= longest])
     if not len(periods):
         nothing = np.zeros((0, len(values)), np.float32)
-        return Spectrum(periods, nothing, nothing.astype(bool))
+        return Spectrum(periods, nothing, nothing.astype(bool), np.nan)
     parts = (np.cos(np.radians(values)), np.sin(np.radians(values))) if circular else (values,)
     power = np.sum([_power(part, periods / step) for part in parts], axis=0)
     power[:, np.isnan(values)] = np.nan
-    return Spectrum(periods, power, _trusted(values, periods / step))
+    variance = float(np.nanvar(parts, axis=1).sum())
+    return Spectrum(periods, power, _trusted(values, periods / step), variance)
 
 
 def _power(values: np.ndarray, scales: np.ndarray) -> np.ndarray:

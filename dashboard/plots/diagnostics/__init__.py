@@ -1,0 +1,1 @@
+"""Plots of the diagnostics, and what they say in words."""
