@@ -45,14 +45,21 @@ def gains(record: Record) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def rank_correlation(first: pd.Series, second: pd.Series) -> dict[str, float]:
-    """Spearman's `rho` over `n` rows, with the `low` and `high` of resampled rows."""
+def rank_correlation(
+    first: pd.Series, second: pd.Series, *, in_blocks: bool = False
+) -> dict[str, float]:
+    """Spearman's `rho` over `n` rows, with the `low` and `high` of resampled rows.
+
+    Rows in order of time resemble their neighbours, and are resampled `in_blocks`.
+    """
     pair = np.array([first, second], float)
     pair = pair[:, np.isfinite(pair).all(axis=0)]
     count = pair.shape[1]
     if count < FEWEST_TO_CORRELATE:
         return {"n": count, "rho": np.nan, "low": np.nan, "high": np.nan}
-    draws = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    length = round(count ** (1 / 3)) if in_blocks else 1
+    starts = np.random.default_rng(0).integers(count, size=(RESAMPLES, -(-count // length), 1))
+    draws = (starts + np.arange(length)).reshape(RESAMPLES, -1)[:, :count] % count
     x, y = rankdata(pair[:, np.vstack([np.arange(count), draws])], axis=-1) - (count + 1) / 2
     with np.errstate(invalid="ignore"):  # where all are tied
         rho = (x * y).sum(1) / np.sqrt((x * x).sum(1) * (y * y).sum(1))

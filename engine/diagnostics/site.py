@@ -70,7 +70,7 @@ class Site:
         """By each week's start: the mean `difference`, `distance` and `lag` along each path."""
         return self._by_week(
             {
-                f"{part}_{name}": weekly(getattr(warped, part), self.step)
+                f"{part}_{name}": warped.weekly(getattr(warped, part))
                 for name, warped in self.warps.items()
                 for part in ("difference", "distance", "lag")
             }
@@ -85,7 +85,7 @@ class Site:
             tables.append(halves.assign(method=halves["method"] + "_" + halves["daynight"]))
         scores = pd.concat(tables, ignore_index=True)
         scores["ioa"] = scores["ioa"].where(scores["n"] >= FEWEST_FOR_AGREEMENT)
-        table = scores.pivot(index="month", columns="method", values="ioa")
+        table = scores.pivot(index="month", columns="method", values="ioa").dropna(how="all")
         return table.set_axis(pd.to_datetime(table.index)).asfreq("MS")
 
     def _by_week(self, columns: pd.DataFrame | Mapping[str, np.ndarray]) -> pd.DataFrame:

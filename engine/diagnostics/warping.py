@@ -19,24 +19,33 @@ _WALL = 1e6  # in units of the values' range
 
 @dataclass(frozen=True)
 class Warp:
-    """Each array has a value for each observation, and NaN in gaps."""
+    """Each array but the path has a value for each time."""
 
     path: np.ndarray  # rows of a forecast's position, and that of the observation it matches
-    difference: np.ndarray  # the matched forecasts less the observation
+    difference: np.ndarray  # the matched forecasts less the observation; NaN in gaps
     distance: np.ndarray  # the same without signs
     lag: np.ndarray  # hours by which the matched forecasts are late
+    matches: np.ndarray  # how many forecasts the observation is matched with
     step: int
     spread: float  # the observations' standard deviation; NaN if they are constant
+
+    def mean(self, part: np.ndarray) -> float:
+        """Along the path, so that a peak which is matched with one observation counts in full."""
+        return float(np.nansum(part * self.matches) / len(self.path)) if len(self.path) else np.nan
+
+    def weekly(self, part: np.ndarray) -> np.ndarray:
+        matches = np.where(self.matches, self.matches, np.nan)
+        return weekly(part * matches, self.step) / weekly(matches, self.step)
 
     @property
     def mean_distance(self) -> float:
         """In standard deviations of the observations."""
-        return float(np.nanmean(self.distance)) / self.spread if len(self.path) else np.nan
+        return self.mean(self.distance) / self.spread
 
     @property
     def irregularity(self) -> float:
         """The standard deviation of the weekly mean difference, over that of the observations."""
-        weeks = weekly(self.difference, self.step)
+        weeks = self.weekly(self.difference)
         weeks = weeks[~np.isnan(weeks)]
         return float(weeks.std(ddof=1)) / self.spread if len(weeks) >= FEWEST_WEEKS else np.nan
 
@@ -56,16 +65,14 @@ def warp(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> Warp:
     pair[:, ~there] = np.nan
     path = _path(pair, step) if there.any() else np.zeros((0, 2), np.int64)
     ahead, at = path.T
-    matches = np.where(there, np.bincount(at, minlength=len(there)), np.nan)
-    difference = pair[0, ahead] - pair[1, at]
-    with np.errstate(invalid="ignore"):  # an observation may be matched only with a bridge
-        means = [
-            np.bincount(at, each, len(there)) / matches
-            for each in (difference, np.abs(difference), (ahead - at) * step)
-        ]
+    matches, differences = np.bincount(at, minlength=len(there)), pair[0, ahead] - pair[1, at]
+    difference, distance, lag = (
+        np.bincount(at, each, len(there)) / np.where(matches, matches, np.nan)
+        for each in (differences, np.abs(differences), (ahead - at) * step)
+    )
     varies = there.any() and np.ptp(pair[1, there]) > 0
     spread = float(pair[1, there].std()) if varies else np.nan
-    return Warp(path, means[0], means[1], means[2], step, spread)
+    return Warp(path, difference, distance, lag, matches, step, spread)
 
 
 def reach(step: int) -> int:

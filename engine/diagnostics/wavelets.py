@@ -26,12 +26,14 @@ class Spectrum:
     power: np.ndarray  # (period, time), NaN in gaps
     trusted: np.ndarray  # (period, time): clear of the cones of influence of the ends and of gaps
     variance: float
+    step: int
 
     @property
     def mean(self) -> np.ndarray:
-        """For each period, over the times that are trusted."""
+        """For each period, over the times that are trusted, if those add up to one period."""
         counts = self.trusted.sum(axis=1)
-        return self.power.sum(axis=1, where=self.trusted) / np.where(counts, counts, np.nan)
+        enough = counts * self.step >= self.periods
+        return self.power.sum(axis=1, where=self.trusted) / np.where(enough, counts, np.nan)
 
     def bands(self, power: np.ndarray) -> dict[str, np.ndarray]:
         """The variance in the `fine` and the `coarse` periods, from power on (period, ...)."""
@@ -55,12 +57,12 @@ def spectrum(values: np.ndarray, step: int = 1, *, circular: bool = False) -> Sp
     periods = np.array([hours for hours in _LADDER if shortest <= hours <= longest])
     if not len(periods):
         nothing = np.zeros((0, len(values)), np.float32)
-        return Spectrum(periods, nothing, nothing.astype(bool), np.nan)
+        return Spectrum(periods, nothing, nothing.astype(bool), np.nan, step)
     parts = (np.cos(np.radians(values)), np.sin(np.radians(values))) if circular else (values,)
     power = np.sum([_power(part, periods / step) for part in parts], axis=0)
     power[:, np.isnan(values)] = np.nan
     variance = float(np.nanvar(parts, axis=1).sum())
-    return Spectrum(periods, power, _trusted(values, periods / step), variance)
+    return Spectrum(periods, power, _trusted(values, periods / step), variance, step)
 
 
 def _power(values: np.ndarray, scales: np.ndarray) -> np.ndarray:

@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.diagnostics import dataset, network
 from trueplume.engine.diagnostics.record import Record, latest
 from trueplume.engine.diagnostics.site import Site
 from trueplume.engine.distributions import member_mean
-from trueplume.engine.pipeline import days, verify
+from trueplume.engine.pipeline import days, verify, writers
 from trueplume.engine.pipeline.correct import provenance
 from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
 from trueplume.engine.pipeline.stations import some_of
-from trueplume.engine.pipeline.writers import as_cell
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR, from_hours, is_daily, valid_hours
 from trueplume.engine.schema.period import ALWAYS, Moment, Period
@@ -65,8 +64,9 @@ def diagnose(
     period = run.period if period == ALWAYS else period
     subject.require_forecasts(period)
     ids = _ids(subject, station)
-    if out is not None:
-        _check(subject, Path(out), len(ids))
+    as_netcdf = out is not None and writers.is_netcdf(Path(out), subject.workspace)
+    if as_netcdf and len(ids) > 1:
+        raise TrueplumeError("NetCDF holds one station's diagnostics. Choose a --station.")
     chosen = days.statistic_of(subject, statistic) if daily or statistic else None
 
     def gather(cycles: Period, step: int) -> Record:
@@ -80,11 +80,12 @@ def diagnose(
         table = table.assign(later_gain=gains["gain"], later_ioa=gains["ioa_corrected"])
     attrs = provenance(run) | {"variable": subject.variable.name}
     attrs |= {"value_units": found.observed.attrs["units"]}
+    attrs |= {"daily_statistic": STATISTICS[chosen]} if chosen else {}
     attrs |= {"data": "simulated"} if subject.workspace.simulated else {}
     whole = _in_full(subject, found, table, attrs) if len(ids) == 1 else None
     diagnosis = Diagnosis(table, network.links(table), whole, attrs)
     if out is not None:
-        _write(diagnosis, Path(out))
+        _write(diagnosis, Path(out), as_netcdf)
     progress(1)
     return diagnosis
 
@@ -190,25 +191,14 @@ def _in_full(
     return data.assign_attrs({"title": title} | attrs | row)
 
 
-def _check(subject: Subject, path: Path, stations: int) -> None:
-    if path.suffix.lower() not in {".csv", ".nc"}:
-        raise TrueplumeError(f"Cannot tell the format of {path.name}. End it in .csv or .nc.")
-    if path.suffix.lower() == ".nc" and stations > 1:
-        raise TrueplumeError("NetCDF holds one station's diagnostics. Choose a --station.")
-    if subject.workspace.owns(path):
-        raise TrueplumeError(f"The workspace keeps its own data at {path}. Choose another --out.")
-
-
-def _write(diagnosis: Diagnosis, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        staged, attrs = Path(folder, path.name), diagnosis.attrs
-        if diagnosis.station is not None and path.suffix.lower() == ".nc":
+def _write(diagnosis: Diagnosis, path: Path, as_netcdf: bool) -> None:
+    with writers.staged(path) as staged:
+        if as_netcdf and diagnosis.station is not None:
             cf.write(diagnosis.station, staged)
-        else:
-            labels = {"method": attrs["method"], "units": attrs["value_units"]}
-            labels |= {"data": attrs["data"]} if "data" in attrs else {}
-            table = diagnosis.stations.reset_index().assign(**labels)
-            table = table.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
-            table.to_csv(staged, index=False, float_format="%.6g", lineterminator="\n")
-        staged.replace(path)
+            return
+        attrs = diagnosis.attrs
+        labels = {"method": attrs["method"], "units": attrs["value_units"]}
+        labels |= {name: attrs[name] for name in ("daily_statistic", "data") if name in attrs}
+        table = diagnosis.stations.reset_index().assign(**labels)
+        table = table.map(lambda cell: writers.as_cell(cell) if isinstance(cell, str) else cell)
+        table.to_csv(staged, index=False, float_format="%.6g", lineterminator="\n")

@@ -19,12 +19,11 @@ def strongest(waves: Spectrum) -> str:
     if not np.nansum(waves.mean):
         return ""
     hours = waves.periods[np.nanargmax(waves.mean)]
-    period = f"about {hours:.0f} hours" if hours < 48 else f"about {hours / 24:.0f} days"
+    period = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:.0f} days"
     fine, coarse = waves.bands(waves.mean).values()
-    share = (
-        "" if np.isnan(fine + coarse) else f"; {coarse / (fine + coarse):.0%} is slower than a day"
-    )
-    return f"The strongest rhythm is {'the day' if hours == 24 else period}{share}."
+    slow = coarse / (fine + coarse)
+    share = "" if np.isnan(slow) else f"; {slow:.0%} of the power is slower than a day"
+    return f"The strongest period is about {period}{share}."
 
 
 def captured(site: Site, label: str) -> str:
@@ -50,7 +49,7 @@ def best_and_worst(weeks: pd.DataFrame) -> str:
 
 def link(x: pd.Series, y: pd.Series, what: str, outcome: str, among: str) -> str:
     """It claims a link only if the interval leaves out zero."""
-    found = network.rank_correlation(x, y)
+    found = network.rank_correlation(x, y, in_blocks=isinstance(x.index, pd.DatetimeIndex))
     if np.isnan(found["rho"]):
         return f"There are too few {among} to tell."
     rho, low, high = (hundredths(found[key]) for key in ("rho", "low", "high"))
@@ -72,15 +71,15 @@ def irregularity(site: Site, label: str) -> str:
 def timing(site: Site, name: str, unit: str) -> str:
     """Of the mean miss over the whole period, what the warping leaves."""
     miss = (site.series[name] - site.series["observed"]).abs().mean()
-    left = np.nanmean(site.warps[name].distance)
+    left = site.warps[name].mean(site.warps[name].distance)
     return (
         f"Over the whole period it misses by {words.number(miss)} {unit}, "
-        f"or by {words.number(left)} once timing is forgiven."
+        f"or by {words.number(left)} along the threads."
     )
 
 
 def lateness(site: Site, label: str) -> str:
-    raw, corrected = (float(np.nanmean(warped.lag)) for warped in site.warps.values())
+    raw, corrected = (warped.mean(warped.lag) for warped in site.warps.values())
 
     def said(hours: float) -> str:
         return (

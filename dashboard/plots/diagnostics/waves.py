@@ -17,7 +17,7 @@ from trueplume.engine.schema.layout import HOUR
 
 PERCENT = palette.banded(np.array([1, 2, 5, 10, 20, 50, 100.0]), "viridis")  # of the variance
 COLUMNS = 1100  # about a screen's pixels
-_FADE = 0.62
+_FADE, _HAZE = 0.62, np.array(to_rgb("#DDE1E5"))
 _PERIODS = {6: "6 h", 12: "12 h", 24: "1 day", 72: "3 days", WEEK: "1 week", 720: "30 days"}
 _AS_PERIOD = """
     const hours = 2 ** value
@@ -41,8 +41,9 @@ def scalogram(
     doubtful = 2 * _summed(waves.trusted, width) < present
     count = len(PERCENT.colours)
     shade = np.searchsorted(PERCENT.levels, 100 * power / variance) + count * doubtful
-    paper = _FADE * np.array(to_rgb(look.paper))
-    pale = [to_hex(paper + (1 - _FADE) * np.array(to_rgb(each))) for each in PERCENT.colours]
+    pale = [
+        to_hex(_FADE * _HAZE + (1 - _FADE) * np.array(to_rgb(each))) for each in PERCENT.colours
+    ]
 
     rows, half = np.log2(waves.periods), 0.5 / VOICES
     end = times[0] + power.shape[1] * width * (times[1] - times[0])
@@ -73,7 +74,7 @@ def mean_power(
     spectra: Mapping[str, Spectrum], colours: Mapping[str, str], look: Look, heading: str
 ) -> hv.Overlay:
     table = pd.DataFrame({k: pd.Series(v.mean, v.periods.round(1)) for k, v in spectra.items()})
-    table = table.where(table > 0).dropna(how="all")
+    table = table.where(table > 0).loc[: table.last_valid_index()]
     values = table.to_numpy()
     return scores.lines(
         table,

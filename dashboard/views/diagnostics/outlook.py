@@ -126,11 +126,13 @@ class IrregularityAndGain(Charts):
         return table
 
     def draw(self, selection: Selection, data: pd.DataFrame) -> None:
-        index, gain = data["irregularity_raw"], data["gain"]
-        axes = {"xlabel": "Irregularity of raw", "ylabel": "Gain"}
+        index, gain = data["irregularity_raw"], data["gain"] * 100
+        axes = {"xlabel": "Irregularity of raw", "ylabel": "Gain (%)"}
         self.show(
             [clouds.named(index, gain, data["name"], selection.look, selection.station, **axes)]
         )
-        reading = "If only a steady error could be corrected, the stations would fall to the right."
+        reading = (
+            "If only a steady error could be corrected, the dots would slope down to the right."
+        )
         finding = findings.link(index, gain, "irregularity", "gain", "stations")
         base.explain(self, selection, reading, finding)

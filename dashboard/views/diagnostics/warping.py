@@ -15,6 +15,12 @@ from trueplume.engine.diagnostics.site import Site
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
 
+_THREADS = {
+    "raw": "Threads tie the orange forecast to the observations that it resembles: "
+    "a slanted one is an error of timing, and a tall one of amount.",
+    "corrected": "The shorter the threads are than those above, the more the correction helped.",
+}
+
 
 def cards(choose: Choose) -> list[Card]:
     return [Distance(), Ties("raw"), Ties("corrected"), Path()]
@@ -81,11 +87,9 @@ class Ties(OfStretch):
     def draw(self, selection: Selection, data: Stretch) -> None:
         look, unit = selection.look, printed(selection.units)
         self.show([matches.ties(data, self._name, getattr(look, self._name), look, unit)])
-        reading = (
-            "Threads tie the coloured forecast to the observations that it resembles: "
-            "a slanted one is an error of timing, and a tall one of amount."
+        base.explain(
+            self, selection, _THREADS[self._name], findings.timing(data.site, self._name, unit)
         )
-        base.explain(self, selection, reading, findings.timing(data.site, self._name, unit))
 
 
 class Path(OfStretch):
