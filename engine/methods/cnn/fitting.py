@@ -67,7 +67,7 @@ class Fitter:
                 _, shown, baseline = self.inputs.show(cases)
                 output = self._network.predict(weights, scaling.applied(shown))
                 rows = cases.station, np.searchsorted(issued, cases.issued)
-                values[rows] = baseline + scaling.unit * output
+                values[rows] = task.variable.confine(baseline + scaling.unit * output)
                 part(progress, position, len(groups))(done / len(parts))
         values[..., fit["cases"].values < FEWEST_AT_A_LEAD] = np.nan
         axes = {"station": self._ids, "cycle": cycles, "lead": self.inputs.leads}
@@ -156,11 +156,12 @@ class Fitter:
     def _check(self, fit: xr.Dataset) -> None:
         alike = (
             LAYOUT.keys() - fit.keys() <= {"station_weights"}
+            and fit.attrs.get("units") == self.inputs.task.variable.units
             and fit["input"].values.tolist() == self._names
             and np.array_equal(fit["lead"], self.inputs.leads)
             and fit.sizes["weight"] == self._network.size
         )
         if not alike:
             raise TrueplumeError(
-                f"The fit does not suit {self.method.name} with these settings, inputs and leads."
+                f"The fit is not for {self.method.name} with these settings, inputs and units."
             )

@@ -149,6 +149,8 @@ class ModelInputs(Inputs):
         }
         baseline = raw.at(cases.station, issued)
         channels["forecast is there"] = ~np.isnan(baseline)
+        channels["mean of the forecast"] = mean(baseline, 1)
+        channels["change since yesterday"] = baseline - raw.at(cases.station, issued - 24)
         if self._days:
             ages = self.past.ages(cases, self.leads, self._days)
             errors = raw.at(cases.station, issued[..., None] - ages) - observed

@@ -16,27 +16,26 @@ class Irregularity:
     raw: Table
     leads: np.ndarray
     past: Past
-    by_monday: dict[int, np.ndarray] = field(default_factory=dict)
+    found: dict[tuple[int, int], float] = field(default_factory=dict)
 
     def of(self, cases: Cases) -> np.ndarray:
-        mondays, weeks = np.unique(cases.issued - hour_of_week(cases.issued), return_inverse=True)
-        for monday in set(mondays.tolist()) - self.by_monday.keys():
-            self.by_monday[monday] = self._at_every_station(monday)
-        return np.array([self.by_monday[monday] for monday in mondays])[weeks, cases.station]
+        mondays = cases.issued - hour_of_week(cases.issued)
+        keys = list(zip(cases.station.tolist(), mondays.tolist(), strict=True))
+        self.found.update({key: self._index(*key) for key in set(keys) - self.found.keys()})
+        return np.array([self.found[key] for key in keys])
 
-    def _at_every_station(self, monday: int) -> np.ndarray:
+    def _index(self, station: int, monday: int) -> float:
         from trueplume.engine.diagnostics.warping import irregularity
 
-        start, stations = monday - WINDOW_HOURS, np.arange(len(self.raw.values))
-        cycles = slice(*np.searchsorted(self.raw.hours, [start, monday]))
-        valid = self.raw.hours[cycles, None] + self.leads
-        if not valid.size:
-            return np.full(len(stations), np.nan)
+        cycles = slice(*np.searchsorted(self.raw.hours, [monday - WINDOW_HOURS, monday]))
+        forecasts = self.raw.values[station, cycles]
+        there = ~np.isnan(forecasts)
+        valid = (self.raw.hours[cycles, None] + self.leads)[there]
+        if not len(valid):
+            return np.nan
         step = int(np.gcd.reduce(np.append(valid - valid.min(), 24)))
         stamps = np.arange(valid.min(), valid.max() + 1, step)
-        series = np.full((len(stations), len(stamps)), np.nan, np.float32)
-        for times, forecast in zip(valid, self.raw.values[:, cycles].swapaxes(0, 1), strict=True):
-            at = (times - stamps[0]) // step  # a later cycle replaces an earlier one
-            series[:, at] = np.where(np.isnan(forecast), series[:, at], forecast)
-        observed = self.past.known(stations, np.broadcast_to(stamps, series.shape), monday)
-        return np.array([irregularity(*pair, step) for pair in zip(series, observed, strict=True)])
+        series = np.full(len(stamps), np.nan)
+        series[(valid - stamps[0]) // step] = forecasts[there]  # a later cycle replaces an earlier
+        observed = self.past.known(np.array([station]), stamps[None], monday)[0]
+        return irregularity(series, observed, step)

@@ -51,7 +51,7 @@ class NetworkMethod(Learner):
         doc="How many of the station's last known days the network sees hour by hour.",
     )
     mean_days = param.Integer(
-        28,
+        14,
         bounds=(0, 90),
         label="Days in the mean",
         doc="It also sees each hour's mean over this many known days, which tells stations apart.",

@@ -19,9 +19,9 @@ BATCH = 64
 PREDICTED_AT_A_TIME = 256
 WIDTH = 3  # of a filter, in leads
 LAST_FILTERS = 8  # few, because the dense layer grows with them and with the square of the leads
-STEPS_BETWEEN_CHECKS = (10, 100)  # one pass over the cases, within these bounds
-PATIENCE = 4  # checks without a gain
-OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(3e-3, weight_decay=0.1))
+STEPS_BETWEEN_CHECKS = (10, 50)  # one pass over the cases, within these bounds
+PATIENCE = 6  # checks without a gain
+OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(3e-3, weight_decay=1.0))
 
 
 class Examples(NamedTuple):
