@@ -9,12 +9,12 @@ def gaps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return edges[::2], edges[1::2]
 
 
-def covered(starts: np.ndarray, stops: np.ndarray, length: int) -> np.ndarray:
-    """Which steps lie in any of the spans, which may overlap and pass the ends."""
+def cover(starts: np.ndarray, stops: np.ndarray, length: int, weights: np.ndarray) -> np.ndarray:
+    """At each step, the total weight of the spans over it, which may pass the ends."""
     opened, closed = (
-        np.bincount(np.clip(edges, 0, length), minlength=length + 1) for edges in (starts, stops)
+        np.bincount(np.clip(edges, 0, length), weights, length + 1) for edges in (starts, stops)
     )
-    return np.cumsum(opened - closed)[:length] > 0
+    return np.cumsum(opened - closed)[:length]
 
 
 def bridged(values: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from dtaidistance import dtw
 
-from trueplume.engine.diagnostics.gaps import bridged, covered, gaps
+from trueplume.engine.diagnostics.gaps import bridged, cover, gaps
 
 WEEK = 168  # hours
 REACH_HOURS = 6  # any further, and an afternoon could be matched with a night
@@ -95,7 +95,7 @@ def _path(pair: np.ndarray, step: int) -> np.ndarray:
     lowest, highest = np.nanmin(pair), np.nanmax(pair)
     lines = np.array([bridged(each) - lowest for each in pair]) / (highest - lowest or 1)
     # A wall matches only itself, so one call warps every stretch on its own.
-    lines[:, covered(starts[long], stops[long], pair.shape[1])] = _WALL
+    lines[:, cover(starts, stops, pair.shape[1], long) > 0] = _WALL
     window = reach(step) + 1  # the library counts the diagonal
     path = np.array(dtw.warping_path_fast(lines[0], lines[1], window=window))
     return path[~np.isnan(pair[0, path]).any(axis=1)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pywt
 
-from trueplume.engine.diagnostics.gaps import bridged, covered, gaps
+from trueplume.engine.diagnostics.gaps import bridged, cover, gaps
 
 VOICES = 4  # periods in each doubling
 SHORTEST_STEPS = 3
@@ -72,19 +72,23 @@ def _power(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
     morlet.lower_bound, morlet.upper_bound = -4, 4
     waves = (line - line.mean()).astype(np.float32)
     # At the usual precision, the longest wavelets are staircases that pick up hourly noise.
-    found, _ = pywt.cwt(waves, scales, morlet, method="fft", precision=14)
+    found, _ = pywt.cwt(waves, scales, morlet, method="fft", precision=17)
     # The library averages the wavelet over each step, which damps the shortest periods.
     gain = (scales / 2 * np.sinc(1 / scales) ** 2).astype(np.float32)
     return (found.real**2 + found.imag**2) / gain[:, None]
 
 
 def _trusted(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """A cone reaches √2 periods, where the power of a spike has fallen by e²."""
+    """A cone reaches √2 periods, where the power of a spike has fallen by e².
+
+    What a straight line cuts from a wave goes with the cube of its length, and adds up over gaps.
+    """
     length = len(values)
     starts, stops = gaps(np.r_[np.nan, values, np.nan])
     lengths = np.where((starts == 0) | (stops == length + 2), np.inf, stops - starts)
     doubtful = []
     for scale in scales:
-        harmful, reach = lengths > HARMLESS_GAP * scale, round(np.sqrt(2) * scale)
-        doubtful.append(covered(starts[harmful] - 1 - reach, stops[harmful] - 1 + reach, length))
+        harms, reach = np.minimum(lengths / (HARMLESS_GAP * scale), 2) ** 3, round(2**0.5 * scale)
+        harm = cover(starts - 1 - reach, stops - 1 + reach, length, harms)
+        doubtful.append(harm.round(6) > 1)
     return ~(np.array(doubtful) | np.isnan(values))

@@ -19,7 +19,7 @@ from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
 from trueplume.engine.pipeline.stations import some_of
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR, from_hours, is_daily, valid_hours
-from trueplume.engine.schema.period import ALWAYS, Moment, Period
+from trueplume.engine.schema.period import ALWAYS, Moment, Period, stamp
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import CATALOGUE, Statistic, variable_of
 from trueplume.engine.workspace import Workspace, cf
@@ -72,7 +72,7 @@ def diagnose(
     def gather(cycles: Period, step: int) -> Record:
         return record(run, cycles, chosen, ids, units, part(progress, step, 3), leads)
 
-    earlier, later = (period, None) if split is None else _split(period, split)
+    earlier, later = (period, None) if split is None else _split(subject, period, split)
     found = gather(earlier, 0)
     table = network.table(found, part(progress, 1, 3))
     if later:
@@ -172,10 +172,13 @@ def _ids(subject: Subject, station: str | None) -> np.ndarray:
     return ids if station is None else np.array([station])
 
 
-def _split(period: Period, split: Moment) -> tuple[Period, Period]:
-    first = Period.of(split).start
-    if not period.start < first <= period.end:
-        raise TrueplumeError(f"The split ({split}) must lie within the period.")
+def _split(subject: Subject, period: Period, split: Moment) -> tuple[Period, Period]:
+    first, cycles = Period.of(split).start, subject.cycles[period.holds(subject.cycles)]
+    if not cycles[0] < first <= cycles[-1]:
+        raise TrueplumeError(
+            f"The split ({split}) needs cycles on both sides. "
+            f"They run from {stamp(cycles[0])} to {stamp(cycles[-1])}."
+        )
     return Period(period.start, first - np.timedelta64(1, "s")), Period(first, period.end)
 
 

@@ -67,7 +67,9 @@ class Wind(Card):
     def load(self, selection: Selection, progress: Progress) -> xr.Dataset:
         site, held = base.site(selection, progress), base.predictors(selection)
         if "wind_direction" not in held:
-            raise TrueplumeError("There is no wind here. Ingest wind_direction and wind_speed.")
+            raise TrueplumeError(
+                "This workspace has no wind direction. Ingest wind_direction and wind_speed."
+            )
         direction = base.predictor(selection, progress, "wind_direction")
         speed = base.predictor(selection, progress, "wind_speed") if "wind_speed" in held else None
         wind = conditions.by_wind(site.series, direction, speed)
@@ -80,7 +82,7 @@ class Wind(Card):
         raw, corrected = ("raw", "Raw"), ("corrected", selection.run.label)
         self._roses.say(rose(data, *raw, colours) + rose(data, *corrected, colours))
         self._legend.say(tables.legend(colours, words.heading(selection.variable, "Bias")))
-        reading = "Red is too high and blue too low in wind from that side, stronger further out."
+        reading = "Red is too high and blue too low; outer rings are stronger winds."
         base.explain(self, selection, reading, findings.worst_wind(data, printed(selection.units)))
 
 

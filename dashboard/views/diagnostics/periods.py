@@ -52,13 +52,18 @@ class PowerByWeek(base.AtStation):
     def title(self, selection: Selection) -> str:
         return f"{self._band.title()} power and skill, by {self.among}"
 
+    async def update(self, selection: Selection, progress: Progress) -> None:
+        """Daily values have no fine power, so the coarse takes its room."""
+        self.view.visible = not (selection.statistic and self._band == "fine")
+        self.view.styles = {"grid-column": "span 2"} if selection.statistic else {}
+        if self.view.visible:
+            await super().update(selection, progress)
+
     def rows(self, selection: Selection, progress: Progress) -> pd.DataFrame:
         weeks = base.site(selection, progress).weeks
         return weeks.assign(name=[f"From {words.date(day)}" for day in weeks.index.to_numpy()])
 
     def load(self, selection: Selection, progress: Progress) -> pd.DataFrame:
-        if self._band == "fine" and selection.statistic:
-            raise TrueplumeError("Daily values show no swings within a day.")
         rows = self.rows(selection, progress).dropna(
             subset=[f"{self._band}_power", "ioa_corrected"]
         )
