@@ -9,8 +9,16 @@ from trueplume.dashboard.commands import options
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN = ("bias", "mae", "rmse", "correlation", "ioa", "skill_raw", "skill_persistence")
-_SHOWN_FOR_EVENTS = ("pod", "far", "csi", "frequency_bias", "gilbert", "proportion_correct")
+_SHOWN = ("bias", "mae", "rmse", "crps", "correlation", "ioa", "skill_raw", "skill_persistence")
+_SHOWN_FOR_EVENTS = (
+    "pod",
+    "far",
+    "csi",
+    "frequency_bias",
+    "gilbert",
+    "proportion_correct",
+    "brier",
+)
 
 
 def verify(
@@ -38,6 +46,16 @@ def verify(
         list[str] | None,
         Option(metavar="X", help="Score the event of a value above X. Repeatable."),
     ] = None,
+    probabilistic: Annotated[
+        bool, Option(help="Score distributions too, where there are any. It takes longer.")
+    ] = True,
+    fair: Annotated[
+        bool, Option("--fair", help="Score an ensemble's CRPS as if it had countless members.")
+    ] = False,
+    show: Annotated[
+        Literal["scores", "histogram", "reliability"],
+        Option(help="Or the bins of the rank or PIT histogram, or of the reliability diagram."),
+    ] = "scores",
     daily: options.Daily = False,
     statistic: options.Statistic = None,
     units: options.Units = None,
@@ -61,6 +79,9 @@ def verify(
             daily=daily,
             statistic=statistic,
             thresholds=options.numbers(threshold or [], "--threshold"),
+            probabilistic=probabilistic,
+            fair=fair,
+            show=show,
             units=units,
             settings=options.pairs(settings, "--set"),
             source=source,
@@ -82,6 +103,12 @@ def _as_csv(table: "pd.DataFrame") -> str:
 
 
 def _as_text(table: "pd.DataFrame") -> str:
+    shown = table if "bin" in table else _main_scores(table)
+    heading = f"In {table.attrs['units']}" + (", on simulated data" * table.attrs["simulated"])
+    return f"{heading}:\n{shown.to_string(index=False, float_format='{:.2f}'.format, na_rep='')}"
+
+
+def _main_scores(table: "pd.DataFrame") -> "pd.DataFrame":
     events = "threshold" in table
     usual, headline = (_SHOWN_FOR_EVENTS, "csi") if events else (_SHOWN, "rmse")
     scores = [name for name in usual if name in table]
@@ -89,5 +116,4 @@ def _as_text(table: "pd.DataFrame") -> str:
     ends = zip(table[f"{headline}_low"], table[f"{headline}_high"], strict=True)
     interval = ["" if isnan(low) else f"{low:.2f} to {high:.2f}" for low, high in ends]
     shown.insert(list(shown).index(headline) + 1, "95% interval", interval)
-    heading = f"In {table.attrs['units']}" + (", on simulated data" * table.attrs["simulated"])
-    return f"{heading}:\n{shown.to_string(index=False, float_format='{:.2f}'.format, na_rep='')}"
+    return shown

@@ -132,9 +132,8 @@ def _by_the_hour(
     variable: Variable, values: np.ndarray, leads: np.ndarray, axis: np.ndarray
 ) -> np.ndarray:
     """Each lead's value in every hour of its period: up to the next lead, or back to the last."""
-    gaps = np.diff(leads) if len(leads) > 1 else np.ones(1, np.int64)
-    before, after = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
-    widths = np.gcd(np.minimum(before, after), 24)  # a hole in the leads is no long period
+    gaps = np.pad(np.diff(leads), 1, "edge") if len(leads) > 1 else np.ones(2, np.int64)
+    widths = np.gcd(np.minimum(gaps[:-1], gaps[1:]), 24)  # a hole in the leads is no long period
     starts = leads - widths if variable.stamp == "end" else leads
     owner = np.searchsorted(starts, axis, side="right") - 1
     owner = np.where((owner >= 0) & (axis < (starts + widths)[owner]), owner, -1)

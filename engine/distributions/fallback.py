@@ -21,7 +21,8 @@ def with_fallback(fitted: Distribution, raw: xr.DataArray) -> Distribution:
 def _simplest(fitted: Distribution, raw: Distribution, lacking: xr.DataArray) -> Distribution:
     if not (lacking & raw.members().notnull()).any():
         return fitted
-    return raw if lacking.all() else Fallback(fitted, raw, lacking)
+    either = raw if lacking.all() else Fallback(fitted, raw, lacking)
+    return Ensemble(either.members()) if isinstance(fitted, Ensemble) else either
 
 
 @dataclass(frozen=True, eq=False)

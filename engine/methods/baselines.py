@@ -2,9 +2,13 @@
 
 import numpy as np
 import param
+import xarray as xr
 
+from trueplume.engine.distributions import Distribution
 from trueplume.engine.kernels import kernel
+from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.day_by_day import DayByDay, Days
+from trueplume.engine.schema.progress import silent
 
 DAYS_A_YEAR = 365.2422
 
@@ -35,14 +39,15 @@ class Climatology(DayByDay):
     """The mean of all known observations at the same hour of day and time of year."""
 
     needs_model = False
+    probabilistic = True
+    members = 30
 
     days = param.Integer(
         30, bounds=(3, 180), label="Days", doc="How many days on either side of the date count."
     )
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
-        length = len(days.calendar.issued)
-        anniversaries = np.arange(0.5, length + self.days, DAYS_A_YEAR).astype(np.int64)
+        length, anniversaries = len(days.calendar.issued), self._anniversaries(days)
 
         def mean(values: np.ndarray) -> np.ndarray:
             return _mean(values, days.lag, days.first, anniversaries, self.days, length)
@@ -51,6 +56,25 @@ class Climatology(DayByDay):
             angle = np.radians(days.observed)
             return {"value": np.degrees(np.arctan2(mean(np.sin(angle)), mean(np.cos(angle))))}
         return {"value": mean(days.observed)}
+
+    def distribution(self, task: Task, result: xr.Dataset) -> Distribution:
+        """Days from evenly across those in the mean, each as a member."""
+
+        def work(days: Days) -> dict[str, np.ndarray]:
+            wanted = np.arange(days.first, len(days.calendar.issued))[:, None]
+            ages = np.unique(self._anniversaries(days)[:, None] + np.r_[-self.days : self.days + 1])
+            ages, member = ages[ages >= 0], np.arange(self.members)
+            there = np.searchsorted(ages, wanted, "right")
+            age = ages[member * there // self.members]
+            age = np.where(np.diff(age, prepend=-1), age, 0)  # no day twice: age 0 is never known
+            members = np.moveaxis(days.observed[:, wanted - age], 2, 3)
+            known = age[:, None] >= days.lag[:, None, :, None]
+            return {"members": np.where(known, members, np.float32(np.nan))}
+
+        return self.ensemble(task, self.over_blocks(task, work, silent)["members"], result)
+
+    def _anniversaries(self, days: Days) -> np.ndarray:
+        return np.arange(0.5, len(days.calendar.issued) + self.days, DAYS_A_YEAR).astype(np.int64)
 
 
 @kernel

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from trueplume.engine.distributions import member_mean
+from trueplume.engine.distributions import Ensemble, member_mean
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.methods.base import Method, Task, settle
 from trueplume.engine.methods.dates import DateRanges, within
@@ -121,6 +121,13 @@ class DayByDay(Method):
         in_parallel(gather, list(self._blocks(task)), progress)
         dims = (*coords, "member")
         return xr.Dataset({name: (dims[: a.ndim], a) for name, a in gathered.items()}, coords)
+
+    def ensemble(self, task: Task, members: xr.DataArray, result: xr.Dataset) -> Ensemble:
+        """A case without any member is its value alone."""
+        value = result["value"].values
+        alone = np.isnan(np.fmax.reduce(members.values, -1)) | np.isnan(value)
+        members.values[alone] = value[alone][:, None]
+        return Ensemble(members.rename(task.variable.name).assign_attrs(task.wanted.attrs))
 
     def _blocks(self, task: Task) -> Iterator[tuple[Calendar, slice]]:
         tables = {str(name): member_mean(data).values for name, data in task.forecasts.items()}

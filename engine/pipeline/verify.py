@@ -1,7 +1,7 @@
 """Score runs against the observations."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import and_
 
 import numpy as np
@@ -9,21 +9,25 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.aqi import daily as daily_values
+from trueplume.engine.distributions import Distribution, with_fallback
 from trueplume.engine.methods import METHODS
 from trueplume.engine.pipeline import days, results
 from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
 from trueplume.engine.pipeline.tasks import Ids
 from trueplume.engine.schema import hindsight
-from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.layout import from_hours, to_hours, valid_hours
 from trueplume.engine.schema.pairing import paired
 from trueplume.engine.schema.period import ALWAYS, Moment, Period
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.units import spelling
 from trueplume.engine.schema.variables import Statistic, with_units
-from trueplume.engine.verification import REFERENCES, Sample
+from trueplume.engine.verification import REFERENCES, Sample, Tally
+from trueplume.engine.verification.sample import arranged
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.folder import Location
+
+TABLES = ("scores", "histogram", "reliability")
 
 
 def verify(
@@ -39,6 +43,9 @@ def verify(
     daily: bool = False,
     statistic: str | None = None,
     thresholds: Sequence[float] = (),
+    probabilistic: bool = True,
+    fair: bool = False,
+    show: str = "scores",
     units: str | None = None,
     settings: Settings | None = None,
     source: str | None = None,
@@ -48,7 +55,10 @@ def verify(
 
     Each method is taken as its latest `correct` ran it. Without methods, those are `raw` and all
     that have been run, and without a period, the cycles that they were all run for.
+    `show` can ask for the bins of the rank or PIT `histogram`, or of the `reliability` diagram.
     """
+    if show not in TABLES:
+        raise unknown("table called", show, TABLES)
     subject = Subject.of(Workspace(workspace), variable, source)
     names = [methods] if isinstance(methods, str) else list(methods) or corrected_methods(subject)
     runs = [subject.latest_run(name, own) for name, own in share_out(names, settings).items()]
@@ -58,11 +68,20 @@ def verify(
     if period.start > period.end:
         raise TrueplumeError("The methods' runs share no cycle. Choose some with --from and --to.")
     chosen = days.statistic_of(subject, statistic) if daily or statistic else None
+    spread = show != "scores" or (probabilistic and any(run.is_probabilistic for run in runs))
+    first, second = (part(progress, step, 1 + spread) for step in (0, 1))
     cases = sample(
-        runs, period, chosen, cycle_hour=cycle_hour, leads=leads, units=units, progress=progress
+        runs, period, chosen, cycle_hour=cycle_hour, leads=leads, units=units, progress=first
     )
     groups = [name for text in ([by] if isinstance(by, str) else by) for name in text.split(",")]
+    thresholds = list(dict.fromkeys(thresholds))
     table = cases.scores(groups, thresholds)
+    if spread:
+        sums = tally(cases, runs, period, chosen, groups, thresholds, fair=fair, progress=second)
+        if show == "scores":
+            table = arranged(table.assign(**sums.scores()), table.attrs["by"])
+        else:
+            table = sums.histograms() if show == "histogram" else sums.diagrams()
     table.attrs |= {
         "units": cases.observed.attrs["units"],
         "simulated": subject.workspace.simulated,
@@ -91,12 +110,7 @@ def sample(
     subject, cutoff = runs[0].subject, max(run.method.cutoff for run in runs)
     subject.require_forecasts(period)
     unit = spelling(units or subject.variable.units)
-    # A reference that uses observations gets as many as the best-informed method.
-    rivals = {
-        name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff})
-        for name in references
-        if name != "raw" or subject.has_model
-    }
+    rivals = _references(runs, references)
     distinct = {run.stored.folder: run for run in (*rivals.values(), *runs)}
     loaded = {}
     for position, (key, run) in enumerate(distinct.items()):
@@ -132,6 +146,49 @@ def sample(
             "against. Ingest observations with the same station ids, or choose another period."
         )
     return cases
+
+
+def tally(
+    cases: Sample,
+    runs: Sequence[Run],
+    period: Period,
+    statistic: Statistic | None = None,
+    by: Sequence[str] = (),
+    thresholds: Sequence[float] = (),
+    *,
+    fair: bool = False,
+    progress: Progress = silent,
+) -> Tally:
+    """The probabilistic sums of the `sample` of those runs."""
+    axes = {dim: cases.observed[dim].values for dim in ("cycle", "lead")}
+    named = _references(runs, list(cases.references)) | {run.label: run for run in runs}
+    values = {**cases.references, **cases.forecasts}
+
+    def spread(name: str, ids: np.ndarray) -> Distribution | None:
+        run = named[name]
+        found = days.distribution(run, period, statistic, ids)
+        found = found and found.narrowed(lambda part: _on(part, axes))
+        if found and statistic:  # a day can be complete though none of its members is
+            value = with_units(values[name].sel(station=ids), run.variable.units)
+            return with_fallback(found, value)
+        return found
+
+    sources = {name: partial(spread, name) for name in named}
+    return Tally.of(cases, sources, by, thresholds, fair=fair, progress=progress)
+
+
+def _on(data: xr.DataArray, axes: dict[str, np.ndarray]) -> xr.DataArray:
+    return data.reindex({dim: at for dim, at in axes.items() if dim in data.dims}, copy=False)
+
+
+def _references(runs: Sequence[Run], names: Sequence[str]) -> dict[str, Run]:
+    """One that uses observations gets as many as the best-informed method."""
+    subject, cutoff = runs[0].subject, max(run.method.cutoff for run in runs)
+    return {
+        name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff})
+        for name in names
+        if name != "raw" or subject.has_model
+    }
 
 
 def _selected(forecast: xr.DataArray, cycle_hour: int | None, leads: Sequence[int]) -> xr.DataArray:

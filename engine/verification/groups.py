@@ -76,7 +76,7 @@ class Cells:
 
         by_station, by_case = np.zeros(len(stations), np.int64), np.zeros_like(clock.local)
         names = {}
-        for name in by:
+        for name in dict.fromkeys(map(grouping_name, by)):
             if name in _WHEN:
                 if name in {"hour", "daynight"} and is_daily(observed):
                     raise TrueplumeError(f"Daily values cannot be grouped by {name}.")
@@ -106,6 +106,18 @@ class Cells:
         block = _blocks(valid // 24) if in_blocks else np.zeros(valid.size, np.int64)
         for_kernel = (*codes_of, np.cumsum(count > 0) - 1, block, int(block.max()) + 1)
         return cls(pd.DataFrame(columns, range(len(used))), total[used] / count[used], for_kernel)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many groups and blocks there are."""
+        return len(self.labels), self.for_kernel[-1]
+
+    def places(self, stations: slice, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The group and the block of those of some stations' cases that are counted."""
+        by_station, zone, by_case, group_of, block, _ = self.for_kernel
+        counted = counted.reshape(len(counted), -1)
+        codes = by_station[stations, None] + by_case[zone[stations]]
+        return group_of[codes[counted]], np.broadcast_to(block, counted.shape)[counted]
 
 
 def _blocks(days: np.ndarray) -> np.ndarray:

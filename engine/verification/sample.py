@@ -8,19 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trueplume.engine.distributions import quantiles
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.schema.variables import variable_of
 from trueplume.engine.verification import sums
-from trueplume.engine.verification.groups import Cells, grouping_name
-from trueplume.engine.verification.scores import CONTINUOUS, SKILL, THRESHOLD, Score
-
-RESAMPLES = 1000
-INTERVAL = (0.025, 0.975)
-FEWEST_BLOCKS = 5  # resampling fewer says nothing
-MOST_RESAMPLED_CELLS = 2_000_000
-
-Sums = dict[str, np.ndarray]  # each (group, block)
+from trueplume.engine.verification.groups import Cells
+from trueplume.engine.verification.intervals import Sums, evaluate
+from trueplume.engine.verification.scores import CONTINUOUS, SKILL, THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -56,7 +49,6 @@ class Sample:
         With `intervals`, each score has `_low` and `_high`: the central 95% of its values over
         resampled blocks of days. All methods share the resamples, so skill is compared in pairs.
         """
-        by = list(dict.fromkeys(map(grouping_name, by)))
         cells = Cells.of(self.observed, self.stations, by, intervals)
         observed, circular = _flat(self.observed), variable_of(self.observed).circular
         arrays, moments = {**self.references, **self.forecasts}, {}
@@ -77,7 +69,7 @@ class Sample:
         for name, forecast in self.forecasts.items():
             n = moments[name]["n"]
             row = {"method": name, "n": n.sum(1).astype(np.int64), **cells.labels}
-            row |= _evaluate(scores, moments[name] | against, intervals)
+            row |= evaluate(scores, moments[name] | against, intervals)
             tables += [] if len(thresholds) else [pd.DataFrame(row)]
             for threshold in map(float, thresholds):
                 table = sums.outcomes(
@@ -85,13 +77,17 @@ class Sample:
                 )
                 counts = _named(sums.OUTCOMES, table)
                 totals = {key: count.sum(1).astype(np.int64) for key, count in counts.items()}
-                events = _evaluate(THRESHOLD, counts | {"n": n}, intervals)
+                events = evaluate(THRESHOLD, counts | {"n": n}, intervals)
                 tables.append(pd.DataFrame(row | {"threshold": threshold} | totals | events))
-        table = pd.concat(tables, ignore_index=True)
-        first = ["method", "n", "bias", "mae", "rmse", *by]
-        rest = sorted(table.columns.drop(first), key=lambda name: name.endswith(("_low", "_high")))
-        table.attrs = {"by": by}
-        return table[first + rest]
+        return arranged(pd.concat(tables, ignore_index=True), list(cells.labels))
+
+
+def arranged(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The main scores first, then the groups, and the intervals last."""
+    first = [name for name in ("method", "n", "bias", "mae", "rmse", "crps", *by) if name in table]
+    rest = sorted(table.columns.drop(first), key=lambda name: name.endswith(("_low", "_high")))
+    table.attrs = {"by": by}
+    return table[first + rest]
 
 
 def _flat(data: xr.DataArray) -> np.ndarray:
@@ -104,29 +100,3 @@ def _named(names: Sequence[str], table: np.ndarray) -> Sums:
 
 def _nothing(totals: SimpleNamespace) -> np.ndarray:
     return totals.n * np.nan
-
-
-def _evaluate(scores: Mapping[str, Score], blocks: Sums, intervals: bool) -> dict[str, np.ndarray]:
-    columns = _apply(scores, {name: table.sum(1) for name, table in blocks.items()})
-    if not intervals:
-        return columns
-    groups, count = blocks["n"].shape
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    ends = {name: np.full((groups, 2), np.nan) for name in scores if scores[name].best is not None}
-    enough = np.flatnonzero(np.count_nonzero(blocks["n"], axis=1) >= FEWEST_BLOCKS)
-    for part in np.array_split(enough, len(enough) * RESAMPLES // MOST_RESAMPLED_CELLS + 1):
-        resampled = _apply(
-            scores, {name: table[part] @ draws.T.astype(float) for name, table in blocks.items()}
-        )
-        for name, table in ends.items():
-            table[part] = quantiles(resampled[name], INTERVAL)
-    for name, table in ends.items():
-        columns[f"{name}_low"], columns[f"{name}_high"] = table.T
-    return columns
-
-
-def _apply(scores: Mapping[str, Score], totals: Sums) -> dict[str, np.ndarray]:
-    """A score that divides by zero is missing."""
-    with np.errstate(all="ignore"):
-        values = {name: score.formula(SimpleNamespace(**totals)) for name, score in scores.items()}
-    return {name: np.where(np.isfinite(value), value, np.nan) for name, value in values.items()}

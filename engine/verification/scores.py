@@ -142,4 +142,100 @@ THRESHOLD = {
         lambda s: (s.hits + s.correct_negatives) / s.n,
     ),
 }
-SCORES = CONTINUOUS | SKILL | THRESHOLD
+
+
+def _mean_skill(score: str, label: str, reference: str) -> Score:
+    return Score(
+        f"Skill against {reference}",
+        f"The part of {reference}'s {label} that is removed. Above 0 beats it; 1 is perfect.",
+        1,
+        lambda s: 1 - getattr(s, score) / getattr(s, f"{score}_{reference}"),
+    )
+
+
+def _coverage(percent: int) -> Score:
+    return Score(
+        f"{percent}% coverage",
+        f"The part of the observations within the central {percent}%. Best at {percent / 100}.",
+        percent / 100,
+        lambda s: getattr(s, f"inside{percent}") / s.n,
+    )
+
+
+def _width(percent: int) -> Score:
+    return Score(
+        f"{percent}% width",
+        f"Sharpness: the mean width of the central {percent}%. Narrow is good if coverage holds.",
+        None,
+        lambda s: getattr(s, f"width{percent}") / s.n,
+        True,
+    )
+
+
+CRPS = {
+    "crps": Score(
+        "CRPS",
+        "The usual miss of the whole distribution; of a single value, the MAE. Lower is better.",
+        0,
+        lambda s: s.crps / s.n,
+        True,
+    ),
+    **{f"crps_skill_{name}": _mean_skill("crps", "CRPS", name) for name in REFERENCES},
+}
+SPREAD = {
+    "mae_median": Score(
+        "MAE of the median",
+        "The usual miss of the distribution's middle. Lower is better.",
+        0,
+        lambda s: s.median_miss / s.n,
+        True,
+    ),
+    **{f"coverage{percent}": _coverage(percent) for percent in (50, 80)},
+    **{f"width{percent}": _width(percent) for percent in (50, 80)},
+    "spread": Score(
+        "Spread",
+        "The root of the mean forecast variance. It should match the RMSE.",
+        None,
+        lambda s: np.sqrt(s.variance / s.n),
+        True,
+    ),
+    "spread_ratio": Score(
+        "Spread over error",
+        "Spread over the RMSE of the mean. Below 1 is overconfident; 1 is best.",
+        1,
+        lambda s: np.sqrt(s.variance / s.square),
+    ),
+}
+HERSBACH = {
+    "reliability": Score(
+        "Reliability",
+        "The part of the CRPS that is due to wrong probabilities. Lower is better.",
+        0,
+        lambda s: s.reliability,
+        True,
+    ),
+    "resolution": Score(
+        "Resolution",
+        "What telling one case from another takes off the CRPS. Higher is better.",
+        np.inf,
+        lambda s: s.uncertainty + s.reliability - s.crps,
+        True,
+    ),
+    "uncertainty": Score(
+        "Uncertainty",
+        "The CRPS of all these observations, taken as the forecast for each of them.",
+        None,
+        lambda s: s.uncertainty,
+        True,
+    ),
+}
+BRIER = {
+    "brier": Score(
+        "Brier score",
+        "The mean squared error of the chance of passing the threshold. Lower is better.",
+        0,
+        lambda s: s.brier / s.n,
+    ),
+    **{f"brier_skill_{name}": _mean_skill("brier", "Brier score", name) for name in REFERENCES},
+}
+SCORES = CONTINUOUS | SKILL | THRESHOLD | CRPS | SPREAD | HERSBACH | BRIER

@@ -91,3 +91,21 @@ def test_atlantas_grid_lies_under_its_stations_and_is_corrected_towards_them(tru
     assert raw.shape[1] > 1000
     assert np.corrcoef(raw)[0, 1] > 0.98
     assert np.corrcoef(corrected - raw)[0, 1] > 0.9
+
+
+def test_bma_gives_the_crps_of_the_original_program(trueplume):
+    data = "temperature-northwest --variable temperature"
+    trueplume(f"correct {data} --method bma --from 2004-01-26")
+    found = scores(trueplume, data)["crps"].to_dict()
+    assert found == pytest.approx({"raw": 2.294, "bma": 1.764}, abs=5e-4)
+
+
+def test_calibration_beats_the_raw_ensemble_in_the_netherlands(trueplume):
+    data = "temperature-netherlands --variable temperature"
+    trueplume(f"correct {data} --from 2021-01-01 --method mbm --method emos --method ease")
+    trueplume(f"correct {data} --from 2021-01-01 --method pakem")
+    leads = " ".join(f"--lead {lead}" for lead in range(6, 49, 6))
+    found = scores(trueplume, f"{data} {leads}")["crps"]
+    assert found.pop("raw") == pytest.approx(0.870, abs=5e-4)
+    assert len(found) == 4
+    assert found.max() <= 0.743

@@ -3,7 +3,10 @@ import pytest
 from support import make_data
 
 from trueplume.engine import TrueplumeError, correct, verify
+from trueplume.engine.pipeline import results
+from trueplume.engine.pipeline.runs import Subject
 from trueplume.engine.schema.pairing import paired
+from trueplume.engine.schema.period import ALWAYS
 
 DATA = make_data("o3", stations=4, cycle_hours=(6, 12), leads=range(48))
 ERRORS = DATA.raw - paired(DATA.observed, DATA.raw)
@@ -78,3 +81,37 @@ def test_regions_come_from_the_position(workspace):
         ["West", "Pacific Coast", "WA"],
         ["West", "Rocky Mountains", "CO"],
     ]
+
+
+def test_a_single_values_crps_is_its_mae_and_an_analog_ensemble_has_its_own(workspace):
+    table = verify(workspace, "o3", ["raw", "analog"], leads=[3, 30], cycle_hour=6)
+    assert list(table)[:6] == ["method", "n", "bias", "mae", "rmse", "crps"]
+    assert table["crps"][0] == pytest.approx(table["mae"][0])
+    members = results.distribution(Subject.of(workspace, "o3").run("analog"), ALWAYS).members()
+    chosen = {"cycle": members["cycle"].dt.hour == 6, "lead": [3, 30]}
+    x, y = members.sel(chosen), paired(DATA.observed, DATA.raw).sel(chosen)
+    apart = abs(x - x.rename(member="other")).mean(["member", "other"])
+    assert table["crps"][1] == pytest.approx(float((abs(x - y).mean("member") - apart / 2).mean()))
+    assert "crps" not in verify(workspace, "o3", "analog", probabilistic=False)
+
+
+def test_days_are_scored_by_each_members_own_day(workspace):
+    options = {"statistic": "max", "thresholds": [20]}
+    row = verify(workspace, "o3", "kfan", **options).iloc[0]
+    assert 0 < row["crps"] < row["mae"]
+    assert row[["brier", "brier_skill_climatology", "coverage80"]].notna().all()
+    for show in ("histogram", "reliability"):
+        counts = verify(workspace, "o3", "kfan", show=show, **options)["count"]
+        assert counts.sum() == pytest.approx(row["n"])
+
+
+def test_climatologys_members_are_the_known_days_in_its_mean(workspace):
+    run = Subject.of(workspace, "o3").run("climatology", {"days": 9})
+    mean = results.distribution(run, ALWAYS).mean()
+    np.testing.assert_allclose(mean, results.values(run, ALWAYS), rtol=1e-5)
+
+
+def test_one_lead_makes_no_day(tmp_path):
+    workspace = make_data("o3", leads=[24]).workspace(tmp_path)
+    with pytest.raises(TrueplumeError, match="too few hours"):
+        verify(workspace, "o3", daily=True)

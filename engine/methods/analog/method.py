@@ -7,7 +7,7 @@ import numpy as np
 import param
 import xarray as xr
 
-from trueplume.engine.distributions import Distribution, Ensemble
+from trueplume.engine.distributions import Distribution
 from trueplume.engine.kernels.lanes import padded
 from trueplume.engine.methods.analog import weights as learning
 from trueplume.engine.methods.analog.search import Search, listing, mean_error
@@ -99,9 +99,8 @@ class AnalogSearch(DayByDay):
             return {"error": _threaded(self._listing(days)[..., 2], days)}
 
         errors = self.over_blocks(task, work, silent)["error"]
-        members = result["value"] + (errors - errors.mean("member"))
-        members = members.copy(data=task.variable.confine(members.values))
-        return Ensemble(members.rename(task.variable.name).assign_attrs(task.wanted.attrs))
+        members = (errors + (result["value"] - errors.mean("member"))).values
+        return self.ensemble(task, errors.copy(False, task.variable.confine(members)), result)
 
     def ordinary(self, days: Days) -> np.ndarray:
         """The observations, less those of fireworks nights."""
