@@ -16,6 +16,7 @@ from trueplume.dashboard.views.controls import Controls
 from trueplume.dashboard.views.diagnostics import Diagnostics
 from trueplume.dashboard.views.forecast import Forecast
 from trueplume.dashboard.views.header import Header
+from trueplume.dashboard.views.probability import Probability
 from trueplume.dashboard.views.verification import Verification
 from trueplume.dashboard.views.widgets import Address, script
 from trueplume.engine.schema.errors import TrueplumeError
@@ -23,6 +24,7 @@ from trueplume.engine.workspace import Workspace
 
 TABS: dict[str, type[Tab]] = {
     "forecast": Forecast,
+    "probability": Probability,
     "verification": Verification,
     "diagnostics": Diagnostics,
 }

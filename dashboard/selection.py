@@ -14,7 +14,8 @@ from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
 from trueplume.engine import methods
 from trueplume.engine.pipeline import shift
-from trueplume.engine.pipeline.runs import Run, Subject
+from trueplume.engine.pipeline.no_model import NO_MODEL
+from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
 from trueplume.engine.pipeline.stations import ELSEWHERE
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.period import Period
@@ -95,16 +96,12 @@ class Selection:
 
     @property
     def method_choices(self) -> list[str]:
-        variable, ensemble = self.subject.variable, self.subject.is_ensemble
-        return self.remember(
-            "methods",
-            (),
-            lambda: [
-                name
-                for name in methods.METHODS
-                if name != "raw" and not methods.create(name).objection(variable, ensemble)
-            ],
-        )
+        def suits(name: str) -> bool:
+            with suppress(TrueplumeError):
+                return name != "raw" and bool(self.subject.run(name))
+            return False
+
+        return self.remember("methods", (), lambda: list(filter(suits, methods.METHODS)))
 
     @property
     def areas(self) -> dict[str, np.ndarray]:
@@ -141,8 +138,8 @@ class Selection:
     def _subject(self) -> Subject:
         if not self.subjects:
             raise TrueplumeError(
-                "This workspace has no forecasts yet. Add some with `trueplume ingest`, "
-                "and they will show here."
+                "This workspace has no forecasts or observations yet. "
+                "Add some with `trueplume ingest`, and they will show here."
             )
         named = [each for each in self.subjects if each.variable.name == self.asked.variable]
         if self.asked.variable and not named:
@@ -168,7 +165,7 @@ class Selection:
     def _usual(self) -> str:
         """The default method, unless only others have been run."""
         stored = [name for name in self.subject.records() if name != "raw"]
-        default = methods.DEFAULT_METHOD
+        default = self.subject.usual_method
         return default if default in stored or not stored else stored[-1]
 
     def _station(self) -> str | None:
@@ -205,15 +202,19 @@ def _moment(text: str) -> np.datetime64 | None:
 
 
 def _subjects(workspace: Workspace) -> list[Subject]:
-    """Those with observations first, and then in the catalogue's order."""
+    """Those with a model and observations first, and then in the catalogue's order."""
     order = {name: position for position, name in enumerate(CATALOGUE)}
     observed = workspace.observed_variables()
     found = [
         Subject.of(workspace, name, source)
-        for source in workspace.sources()
-        for name in workspace.forecast_variables(source)
+        for name in workspace.variables()
+        for source in forecasting_sources(workspace, name) or [NO_MODEL]
     ]
     return sorted(
         (subject for subject in found if len(subject.cycles)),
-        key=lambda s: (s.variable.name not in observed, order.get(s.variable.name, len(order))),
+        key=lambda s: (
+            not s.has_model,
+            s.variable.name not in observed,
+            order.get(s.variable.name, len(order)),
+        ),
     )

@@ -24,6 +24,11 @@ class State(param.Parameterized):
     zone = param.String()
     look = param.String()
 
+    show = param.String()
+    quantile = param.String()
+    member = param.String()
+    fan = param.String()
+
     section = param.String()
     start = param.String()
     end = param.String()

@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 import holoviews as hv
+import numpy as np
 from bokeh.models import DatetimeAxis
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
@@ -100,6 +101,12 @@ def chart(layers: Sequence[hv.Element], look: Look, dates: int = 6, **options: A
     usual |= {"shared_axes": False, "title": "", "framewise": True}
     layers = [layer.opts(default_tools=[], framewise=True) for layer in layers]
     return hv.Overlay(layers).opts(hooks=[dress], **usual | options)
+
+
+def one_line(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Many curves as one with breaks, which is far quicker to draw."""
+    broken = np.column_stack([rows, np.full(len(rows), np.nan)])
+    return np.tile(np.append(x, x[-1:]), len(rows)), broken.ravel()
 
 
 def _lettering(part: str, colour: str) -> dict[str, str]:

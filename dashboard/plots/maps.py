@@ -43,6 +43,7 @@ class Map:
             name: subplot.handles["glyph_renderer"]
             for name, subplot in zip(layers, plot.subplots.values(), strict=True)
         }
+        self.figure.renderers = list(self._drawn.values())  # without the projection's outline
         halo = look.land if canvas.cells is None else "#FFFFFF"
         self.figure.update(background_fill_color=look.sea, outline_line_color=None, title=None)
         self._drawn["towns"].glyph.update(

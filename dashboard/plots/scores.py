@@ -1,6 +1,6 @@
 """Charts of scores. Tables have a column per series, on an index that becomes an axis."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import holoviews as hv
@@ -26,6 +26,7 @@ def lines(
     look: Look,
     *,
     level: float | None = None,
+    dashed: Collection[str] = (),
     **options: Any,
 ) -> hv.Overlay:
     """With a rule at `level`, such as a score's best value."""
@@ -34,7 +35,9 @@ def lines(
     tips = [("", "@series"), (options.get("xlabel", ""), "@x{%F}" if dated else "@x")]
     for name, colour in colours.items():
         y, few = table[name].to_numpy(float), len(x) <= MOST_DOTS
-        curve = hv.Curve((x, y), label=name).opts(color=colour, line_width=2 if few else 1.3)
+        dash = "dashed" if name in dashed else "solid"
+        curve = hv.Curve((x, y), label=name)
+        curve.opts(color=colour, line_width=2 if few else 1.3, line_dash=dash)
         hover = HoverTool(
             tooltips=[*tips, (options.get("ylabel", ""), "@y{0.00}")],
             formatters={"@x": "datetime"},
@@ -64,6 +67,37 @@ def ranked(
     ticks = list(zip(rows.tolist(), names.tolist(), strict=True))
     limits: dict[str, Any] = {"xlim": padded(table.to_numpy(float)), "ylim": (0.4 - len(rows), 0.6)}
     return chart(layers, look, yticks=ticks, ylabel="", **limits | options)
+
+
+def histogram(shares: np.ndarray, kind: str, colour: str, look: Look) -> hv.Overlay:
+    """Of ranks or of the PIT, with a rule where every bar should end."""
+    bins, percent = len(shares), 100 * shares
+    edges = np.arange(bins + 1) + 0.5 if kind == "rank" else np.linspace(0, 100, bins + 1)
+    hover = HoverTool(tooltips=[("Cases", "@top{0.0}%")])
+    layers = [
+        hv.Histogram((edges, percent)).opts(color=colour, line_color=look.paper, tools=[hover]),
+        hv.HLines([100 / bins]).opts(color=look.ink, line_width=1, line_dash="dashed"),
+    ]
+    xlabel = "Rank of the observation" if kind == "rank" else "Percentile of the observation"
+    top = max(1.08 * percent.max(), 200 / bins)
+    limits: dict[str, Any] = {"xlim": (edges[0], edges[-1]), "ylim": (0, top)}
+    return chart(layers, look, xlabel=xlabel, ylabel="Cases (%)", **limits)
+
+
+def reliability(bins: pd.DataFrame, colours: Mapping[str, str], look: Look) -> hv.Overlay:
+    """Of `Tally.diagrams`. A dot grows with its cases."""
+    layers = [hv.Curve(([0, 100], [0, 100])).opts(color=look.muted, line_width=1)]
+    tips = [("", "@method"), ("Forecast", "@x{0}%"), ("Happened", "@y{0}%"), ("Cases", "@count")]
+    for name, rows in bins.groupby("method", sort=False):
+        rows = rows.assign(x=100 * rows["forecast"], y=100 * rows["observed"])
+        rows["size"] = 3 + 2 * np.log10(rows["count"])
+        dots = hv.Scatter(rows, "x", ["y", "size", "count", "method"])
+        layers += [
+            hv.Curve(rows, "x", "y").opts(color=colours[name], line_width=1.8),
+            dots.opts(color=colours[name], size="size", tools=[HoverTool(tooltips=tips, limit=1)]),
+        ]
+    labels: dict[str, Any] = {"xlabel": "Forecast chance (%)", "ylabel": "It happened (%)"}
+    return chart(layers, look, xlim=(-3, 103), ylim=(-4, 104), **labels)
 
 
 def density(forecast: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

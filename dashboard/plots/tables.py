@@ -79,6 +79,37 @@ def analogs(found: xr.Dataset, dates: np.ndarray) -> Markup:
     return table(head, map(list, rows))
 
 
+def parameters(fit: xr.Dataset) -> Markup:
+    """The single numbers of a fit, and beneath them a row for each kind of member."""
+
+    def named(name: object) -> Cell:
+        meaning = fit[name].attrs.get("long_name", "")
+        return Cell(str(name).replace("_", " "), meaning, "explained")
+
+    def figure(cell: xr.DataArray) -> str:
+        value, codes = float(cell), cell.attrs.get("flag_meanings", "").split()
+        if np.isnan(value):
+            return words.MISSING
+        if codes:
+            return codes[int(value)]
+        return f"{value:z,.{3 * (abs(value) < 999)}f}".removesuffix(".000").replace("-", "−")
+
+    single = ((*named(name), figure(value)) for name, value in fit.items() if not value.ndim)
+    html = Markup('<p class="facts">{}</p>').format(
+        joined('<span title="{1}" class="{2}">{0} <b>{3}</b></span>', single)
+    )
+    if names := [name for name, value in fit.items() if value.dims == ("member",)]:
+        alike: dict[tuple, list[str]] = {}
+        for i, member in enumerate(fit["member"].values.tolist()):
+            alike.setdefault(tuple(figure(fit[name][i]) for name in names), []).append(member)
+        rows = (
+            [Cell(f"Each of {len(own)}" if own[1:] else own[0], ", ".join(own)), *map(Cell, cells)]
+            for cells, own in alike.items()
+        )
+        html += table([Cell("Member"), *map(named, names)], rows)
+    return html
+
+
 def scorecard(
     scores: pd.DataFrame,
     names: Sequence[str],
@@ -94,15 +125,21 @@ def scorecard(
         cells = [Cell(swatch.format(colours[row["method"]], row["method"]))]
         cells += [Cell(f"{row[name]:,}") for name in counts]
         for name in names:
-            misses = (scores[name] - SCORES[name].best).abs()
-            best = len(scores) > 1 and misses[row.name] == misses.min()
-            low, high = (_score(row[f"{name}_{end}"]) for end in ("low", "high"))
+            best = scores[name].count() > 1 and row[name] == _best(scores[name], SCORES[name].best)
+            low, high = (_score(row.get(f"{name}_{end}", np.nan), name) for end in ("low", "high"))
             interval = "" if low == high else f"{low} to {high}"
-            text = Markup("{}<small>{}</small>").format(_score(row[name]), interval)
+            text = Markup("{}<small>{}</small>").format(_score(row[name], name), interval)
             cells.append(Cell(text, kind="best" * bool(best)))
         rows.append(cells)
     return table(head, rows)
 
 
-def _score(value: float) -> str:
-    return words.MISSING if np.isnan(value) else f"{value:z.2f}".replace("-", "−")
+def _best(values: pd.Series, ideal: float | None) -> float:
+    if ideal is None:
+        return np.nan
+    return values[(values - np.clip(ideal, values.min(), values.max())).abs().idxmin()]
+
+
+def _score(value: float, name: str) -> str:
+    decimals = 4 if name == "brier" else 2  # rare events have small ones
+    return words.MISSING if np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")

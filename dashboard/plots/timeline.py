@@ -8,7 +8,7 @@ import xarray as xr
 from bokeh.models import DatetimeTickFormatter, HoverTool
 
 from trueplume.dashboard.plots import words
-from trueplume.dashboard.plots.look import GLYPH_FONT, Look, chart
+from trueplume.dashboard.plots.look import GLYPH_FONT, Look, chart, one_line
 from trueplume.dashboard.plots.words import Clock
 from trueplume.engine.schema.layout import DAY, HOUR, is_daily
 from trueplume.engine.schema.variables import Variable
@@ -59,6 +59,10 @@ def timeline(
             layers += _fan(
                 data[name], times, colour, step / np.timedelta64(1, "s") * sparse, beside
             )
+    if "members" in data:
+        there = data["members"].notnull().any("member").values
+        members = hv.Curve(one_line(times[there], data["members"].values[there].T), *dims)
+        layers.append(members.opts(color=look.corrected, line_width=0.6, alpha=0.55))
     layers.append(hv.VLines([now], "time").opts(color=look.muted, line_width=1, line_dash="dotted"))
     dashes = {"color": look.corrected, "line_width": 1.2, "line_dash": "dashed"}
     layers += [] if sparse else [line("previous", "Previous run", times >= now, **dashes)]

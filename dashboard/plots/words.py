@@ -20,6 +20,15 @@ def number(value: float, *, signed: bool = False) -> str:
     return f"{value:{'+' * signed}z,.{decimals}f}".replace("-", "−")
 
 
+def chance(probability: float) -> str:
+    """Nothing but a certainty rounds to 0 or 100%."""
+    if np.isnan(probability):
+        return MISSING
+    if 1e-6 < min(probability, 1 - probability) < 0.005:
+        return "<1%" if probability < 0.5 else ">99%"
+    return f"{probability:z.0%}"
+
+
 def heading(variable: Variable, what: str = "") -> str:
     return f"{what or variable.label} ({printed(variable.units)})"
 

@@ -102,7 +102,8 @@ class Controls:
 
 def _name(subject: Subject, selection: Selection) -> str:
     several = sum(each.variable.name == subject.variable.name for each in selection.subjects) > 1
-    return subject.variable.label + f" ({subject.source})" * several
+    source = subject.source.replace("-", " ")
+    return subject.variable.label + f" ({source})" * (several or not subject.has_model)
 
 
 def _cycles(subject: Subject) -> dict[str, int]:

@@ -34,7 +34,7 @@ def station_name(selection: Selection) -> str:
 
 
 class Series(Card):
-    uses = ("cycle", "method", "station", "statistic", "clock")
+    uses = ("cycle", "method", "station", "statistic", "clock", "fan")
 
     def __init__(self) -> None:
         self._chart = Chart()
@@ -44,9 +44,8 @@ class Series(Card):
         return station_name(selection)
 
     def load(self, selection: Selection, progress: Progress) -> xr.Dataset:
-        data = story.timeline(
-            selection.run, selection.cycle, station_of(selection), selection.statistic, progress
-        )
+        request = (selection.run, selection.cycle, station_of(selection), selection.statistic)
+        data = story.timeline(*request, progress, members=selection.asked.fan == "members")
         if not data["raw"].count():
             raise TrueplumeError("This station has no forecast near this cycle. Choose another.")
         return data.assign({name: selection.shown(data[name]) for name in story.VALUES & set(data)})
@@ -61,8 +60,14 @@ class Series(Card):
             f"Daily {STATISTICS[statistic]}; hollow is a part day" if statistic else clock.name
         ]
         if "fan" in data:
-            notes.append(f"fan of {selection.run.label}: 25–75%, 10–90%, extremes")
-        notes += ["dotted upright: issue time", *["arrows: wind"] * ("wind_direction" in data)]
+            parts = "analogs" if story.has_analogs(selection.run) else "members"
+            made_of, ends = f"{selection.run.member_count} {parts}", "extremes"
+            if data.attrs["fitted"]:
+                made_of, ends = "the fitted distribution", "1–99%"
+            elif statistic and not selection.subject.is_daily:
+                made_of = "each member's day"
+            notes.append(f"fan of {made_of}: median dotted, 25–75%, 10–90%, {ends}")
+        notes += ["upright: issue time", *["arrows: wind"] * ("wind_direction" in data)]
         self.head(selection, " · ".join(notes))
 
 

@@ -7,7 +7,7 @@ from trueplume.dashboard.views.cards import Choose
 from trueplume.dashboard.views.widgets import TimeBar
 from trueplume.engine.schema.layout import HOUR, to_hours
 
-MOST_TICKS = 10
+MOST_TICKS = 8
 
 
 def instants(selection: Selection, valid: np.ndarray, daily: bool) -> np.ndarray:
@@ -70,7 +70,7 @@ def _ticks(local: np.ndarray, labels: list[str]) -> list[list]:
         weekday, day, month, year, *time = labels[position].replace(",", "").split()
         if long:
             return f"{month} {year}"
-        within_a_day = hours[position] % 24 and np.diff(hours).min() < 24
+        within_a_day = hours[position] // 24 == hours[position - 1] // 24
         return time[0] if within_a_day else f"{weekday} {day} {month}"
 
     return [[position, text(position)] for position in starts]

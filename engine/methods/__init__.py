@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
+import pandas as pd
 import param
 
 from trueplume.engine.methods.base import Method as Method
 from trueplume.engine.methods.base import Task as Task
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 
-DEFAULT_METHOD = "kfan"
+DEFAULT_METHOD, DEFAULT_FOR_ENSEMBLES = "kfan", "bma"
 METHODS = {
     "raw": "raw:Raw",
     "persistence": "baselines:Persistence",
@@ -32,6 +33,8 @@ METHODS = {
     "ease": "dressing.kernels:Ease",
     "pakem": "dressing.kernels:Pakem",
     "gop": "gop.method:Gop",
+    "cnn": "cnn.method:Cnn",
+    "cnn-observed": "cnn.method:CnnObserved",
 }
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
@@ -75,18 +78,19 @@ def as_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
 
 
-def _parsed(setting: param.Parameter, value: Any) -> Any:
-    if isinstance(setting, param.List):
+def _parsed(setting: Any, value: Any) -> Any:
+    kind = type(setting)  # Param types its attributes too loosely to narrow `setting` itself
+    if issubclass(kind, param.List):
         items = value if isinstance(value, list | tuple) else str(value).split(",")
         return [setting.item_type(str(item).strip()) for item in items if str(item).strip()]
     text = as_text(value).strip().lower()
-    if isinstance(setting, param.Boolean):
+    if issubclass(kind, param.Boolean):
         if text not in _TRUTHS:
             raise ValueError("it is either true or false")
         return _TRUTHS[text]
-    if isinstance(setting, param.Number):
-        whole, (lowest, highest) = isinstance(setting, param.Integer), setting.bounds
-        number = float(text)
+    if issubclass(kind, param.Number):
+        whole, (lowest, highest) = issubclass(kind, param.Integer), setting.bounds
+        number = float(pd.to_numeric(text, errors="coerce"))
         if not lowest <= number <= highest or (whole and number % 1):
             raise ValueError(f"it is a {'whole ' * whole}number from {lowest} to {highest}")
         return int(number) if whole else number

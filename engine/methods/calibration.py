@@ -1,5 +1,7 @@
 """The frame for methods that fit parameters, and turn a forecast into a distribution by them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import xarray as xr
 
@@ -10,6 +12,15 @@ from trueplume.engine.methods.learner import Learner
 from trueplume.engine.schema.layout import is_daily, to_hours
 from trueplume.engine.schema.pairing import columns, take
 from trueplume.engine.schema.progress import Progress, silent
+
+
+class Curve(NamedTuple):
+    """Points from training and the line fitted to them. In a label, braces stand for the unit."""
+
+    x: str
+    y: str
+    training: tuple[np.ndarray, np.ndarray]
+    fitted: tuple[np.ndarray, np.ndarray]
 
 
 class Calibration(Learner):
@@ -35,6 +46,10 @@ class Calibration(Learner):
         The first of `forecasts` is the variable. Where the fit is NaN, so is the distribution.
         """
         raise NotImplementedError
+
+    def curve(self, fit: xr.Dataset) -> Curve | None:
+        """What is worth plotting of one case's fit, if anything."""
+        return None
 
     def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         raw = member_mean(task.wanted)

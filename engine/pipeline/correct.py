@@ -7,7 +7,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from trueplume.engine.methods import DEFAULT_METHOD, as_text, method_name
+from trueplume.engine.methods import as_text, method_name
 from trueplume.engine.pipeline import results
 from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
 from trueplume.engine.schema.period import DAWN, DUSK, Moment, Period
@@ -19,7 +19,7 @@ from trueplume.engine.workspace.folder import Location
 def correct(
     workspace: Location,
     variable: str,
-    methods: str | Sequence[str] = DEFAULT_METHOD,
+    methods: str | Sequence[str] = (),
     *,
     settings: Settings | None = None,
     start: Moment = None,
@@ -31,12 +31,14 @@ def correct(
 ) -> dict[str, xr.Dataset]:
     """Correct the cycles issued from `start` to `end`, and return each method's result.
 
+    The usual method is `kfan`, and for an ensemble `bma`.
     Only what is missing or stale is computed. A result has `value` on (station, cycle, lead),
     `uncorrected` where the raw value was passed on, and its provenance as attributes.
     `fit` is a file of parameters to apply in place of fitting, in `fit_units` if it names none.
     """
     folder, period = Workspace(workspace), Period.of(start, end)
-    names = [methods] if isinstance(methods, str) else list(methods) or [DEFAULT_METHOD]
+    names = [methods] if isinstance(methods, str) else list(methods)
+    names = names or [Subject.of(folder, variable, source).usual_method]
     if fit is not None:
         from trueplume.engine.pipeline import parameters  # few runs need its readers
 

@@ -101,10 +101,22 @@ class Subject:
         return "period" in holder.attrs if holder else not self.hourly_observations
 
     @cached_property
-    def is_ensemble(self) -> bool:
+    def members(self) -> list[str]:
         if self.forecasts:
-            return "member" in self.forecasts.axes
-        return bool(self.grids) and "member" in self.grids.outline(self.cycles[-1]).dims
+            return list(self.forecasts.axes.get("member", ()))
+        coords = self.grids.outline(self.cycles[-1]).coords if self.grids else {}
+        return list(coords["member"].values) if "member" in coords else []
+
+    @property
+    def is_ensemble(self) -> bool:
+        return bool(self.members)
+
+    @property
+    def usual_method(self) -> str:
+        if not self.has_model:
+            return "persistence"
+        calibrates = self.is_ensemble and not self.variable.circular
+        return methods.DEFAULT_FOR_ENSEMBLES if calibrates else methods.DEFAULT_METHOD
 
     @cached_property
     def predictors(self) -> dict[str, Series]:
@@ -255,6 +267,11 @@ class Run:
     @property
     def is_probabilistic(self) -> bool:
         return self.subject.is_ensemble if self.method.name == "raw" else self.method.probabilistic
+
+    @property
+    def member_count(self) -> int:
+        """The method's own number of members, or else the model's."""
+        return getattr(self.method, "members", len(self.subject.members) or 1)
 
     def require_distribution(self) -> None:
         if not self.is_probabilistic:

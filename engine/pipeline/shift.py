@@ -50,8 +50,10 @@ def first_station(subject: Subject, cycle: np.datetime64, ids: np.ndarray) -> st
         latest = observed.isel(time=observed["time"].values >= cycle - 2 * DAY)
         interest = np.fmax(_highest(raw.isel(cycle=slice(-1, None))), _highest(latest))
     else:
-        miss = np.nan_to_num(subject.variable.difference(raw.values, paired(observed, raw).values))
+        miss = subject.variable.difference(raw.values, paired(observed, raw).values)
+        count, miss = (~np.isnan(miss)).sum(axis=(1, 2)), np.nan_to_num(miss)
         interest = np.abs(miss.mean(axis=(1, 2))) - 2 * miss.std(axis=(1, 2))
+        interest[count < 0.75 * count.max()] = -np.inf
     has_forecast = ~np.isnan(_highest(raw.isel(cycle=slice(-1, None))))
     located = subject.stations.loc[ids, "lat"].notna().to_numpy()
     ranks = np.lexsort((interest, located, ~np.isnan(_highest(observed)), has_forecast))

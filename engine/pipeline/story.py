@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import xarray as xr
 
-from trueplume.engine.distributions import member_mean
+from trueplume.engine.distributions import Ensemble, member_mean
 from trueplume.engine.methods.analog.method import AnalogSearch
 from trueplume.engine.pipeline import days, results, tasks, verify
 from trueplume.engine.pipeline.runs import Run
@@ -18,7 +18,7 @@ from trueplume.engine.schema.variables import Statistic
 from trueplume.engine.verification import Sample
 
 LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
-VALUES = {"observed", "raw", "corrected", "previous", "fan", "raw_fan"}
+VALUES = {"observed", "raw", "corrected", "previous", "fan", "raw_fan", "members"}
 WEATHER = ("wind_speed", "wind_direction", "pbl_height")
 RECENT_DAYS = 30
 FEWEST_LEADS_FOR_A_CURVE = 6
@@ -30,6 +30,8 @@ def timeline(
     station: str,
     statistic: Statistic | None,
     progress: Progress = silent,
+    *,
+    members: bool = False,
 ) -> xr.Dataset:
     """On `time`: the observations, and at each time the latest forecast up to the cycle.
 
@@ -40,7 +42,7 @@ def timeline(
     sparse = bool(statistic) or len(subject.forecasts.axes["lead"]) < FEWEST_LEADS_FOR_A_CURVE
     period = Period(cycle - (14 if sparse else 3) * DAY, cycle)
     earlier = Period(period.start - DAY, cycle)
-    parts = {}
+    parts, fitted = {}, False
     for name, each in {"raw": subject.run("raw"), "corrected": run}.items():
         if statistic:
             daily = days.of_run(each, earlier, statistic, ids, progress)
@@ -49,21 +51,29 @@ def timeline(
         else:
             parts[name] = results.values(each, earlier, ids, progress)
         if spread := days.distribution(each, earlier, statistic, ids, partial=True):
-            parts["raw_fan" if name == "raw" else "fan"] = spread.quantile(LEVELS)
+            # A fitted distribution has no extremes.
+            levels = LEVELS if isinstance(spread, Ensemble) else np.clip(LEVELS, 0.01, 0.99)
+            fan = spread.quantile(levels).assign_coords(quantile=list(LEVELS))
+            parts["raw_fan" if name == "raw" else "fan"] = fan
+            fitted = not isinstance(spread, Ensemble)
+            parts |= {"members": spread.members()} if members and name != "raw" else {}
     parts["previous"] = parts["corrected"].isel(cycle=slice(-2, -1))
     for name in () if statistic else WEATHER:
         series = subject.workspace.forecasts(name, subject.source)
         if series and name != subject.variable.name:
             parts[name] = member_mean(series.read(earlier, station=ids))
 
-    lines = {name: _latest(table.isel(station=0)) for name, table in parts.items()}
+    lines = {
+        name: _latest(table.isel(station=0).transpose("cycle", "lead", ...))
+        for name, table in parts.items()
+    }
     end = max([cycle, *lines["raw"]["time"].values])
     observed = subject.observed(Period(period.start, end), ids, statistic)
     lines["observed"] = observed.isel(station=0, drop=True).dropna("time")
     times = np.unique(np.concatenate([line["time"].values for line in lines.values()]))
     times = times[(times >= period.start) & (times <= end)]
     data = {name: line.reindex(time=times) for name, line in lines.items()}
-    return xr.Dataset(data, attrs={"sparse": sparse})
+    return xr.Dataset(data, attrs={"sparse": sparse, "fitted": fitted})
 
 
 def has_analogs(run: Run) -> bool:

@@ -96,10 +96,10 @@ def test_the_scorecard_is_what_verify_gives(visit, site, small_example):
     assert methods == []
 
     titles = {
-        "Area means": "Mean diurnal cycle",
-        "Bias by region": "Monthly bias",
+        "Means": "Mean diurnal cycle",
+        "Bias": "Monthly bias",
         "Thresholds": "Proportion correct",
-        "Scatter and map": "Skill of kfan",
+        "Stations": "Skill of kfan",
     }
     for section, title in titles.items():
         visitor.press(section)

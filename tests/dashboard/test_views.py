@@ -92,6 +92,15 @@ def test_every_view_of_the_example_is_labelled_simulated(small_example, view, ch
     assert titles.count("<h2") == titles.count("simulated") > 0
 
 
+@pytest.mark.parametrize("method", ["bma", "mbm", "ease", "pakem", "emos", "gop", "climatology"])
+def test_each_ensemble_method_has_its_odds_and_its_spread(small_example, method):
+    choices = {"source": "ensemble", "variable": "temperature", "method": method, "units": "degF"}
+    for view in ({"tab": "probability"}, {"tab": "verification", "section": "spread"}):
+        page = drawn(small_example, **choices, **view, compare="raw")
+        assert said(page, "message") == ""
+        assert ("chance above" if "section" not in view else "histogram") in said(page, "heading")
+
+
 def _awkward(path, kind):
     data = make_data(
         stations=1 if kind == "one station" else 3, days=1 if kind == "one day" else 12
@@ -107,6 +116,7 @@ def _awkward(path, kind):
     if kind == "constant":
         data.raw[:], data.observed[:] = 5, 5
     absent = {"no observations": {"observations": []}, "no positions": {"stations": None}}
+    absent["no model"] = {"forecasts": []}
     return data.workspace(path, **absent.get(kind, {}))
 
 
@@ -117,6 +127,7 @@ def _awkward(path, kind):
         ("grid and stations", "ingest observations"),
         ("no observations", "ingest observations"),
         ("no positions", "No station has a position"),
+        ("no model", ""),
         ("one station", ""),
         ("one day", "none yet"),
         ("constant", ""),
@@ -128,7 +139,7 @@ def test_an_awkward_workspace_shows_what_it_can_and_says_why_not_more(tmp_path, 
     workspace = _awkward(tmp_path, kind)
     page = drawn(workspace)
     assert message in said(page, "message") if message else said(page, "message") == ""
-    assert ("Raw model" in said(page, "label")) == (kind != "no positions")
+    assert ("Raw model" in said(page, "label")) == (kind not in ("no positions", "no model"))
 
     async def tour():
         for view in [*VIEWS, {"tab": "forecast", "period": "daily"}]:

@@ -6,16 +6,26 @@ import panel as pn
 
 from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.cards import Card, Choose, Tab, box
-from trueplume.dashboard.views.verification import base, means, scorecard, stations, thresholds
+from trueplume.dashboard.views.verification import (
+    base,
+    ensembles,
+    means,
+    scorecard,
+    stations,
+    thresholds,
+)
 from trueplume.dashboard.views.widgets import Control, DateField, menu, switch
 from trueplume.engine.verification import SCORES
 
 SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
     "scores": ("Scores", scorecard.cards),
-    "means": ("Area means", means.area_cards),
-    "bias": ("Bias by region", means.bias_cards),
+    "means": ("Means", means.area_cards),
+    "bias": ("Bias", means.bias_cards),
     "thresholds": ("Thresholds", thresholds.cards),
-    "stations": ("Scatter and map", stations.cards),
+    "stations": ("Stations", stations.cards),
+    "crps": ("CRPS", ensembles.crps_cards),
+    "spread": ("Spread", ensembles.spread_cards),
+    "odds": ("Chances", ensembles.chance_cards),
 }
 
 
@@ -54,9 +64,8 @@ class Verification(Tab):
         scores = {SCORES[name].label: name for name in base.score_choices(selection)}
         self._score.show(base.score(selection), options=scores, visible=section == "scores")
         levels = {f"{level:g}": level for level in thresholds.levels(selection)}
-        self._threshold.show(
-            thresholds.chosen(selection), options=levels, visible=section == "thresholds"
-        )
+        by_threshold = section in ("thresholds", "odds")
+        self._threshold.show(thresholds.chosen(selection), options=levels, visible=by_threshold)
 
         if section not in self._cards:
             self._cards[section] = SECTIONS[section][1](self.choose)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -12,15 +13,17 @@ from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.cards import Card, Chart, box
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import verify
+from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.variables import Statistic
-from trueplume.engine.verification import SCORES, Sample
+from trueplume.engine.verification import SCORES, Sample, Tally
 
 USES: tuple[str, ...] = ("method", "compare", "start", "end", "area", "units", "statistic")
 USUAL_DAYS = 365
+FEW_DAYS = 100
 _SCORES = (
     "rmse",
     "bias",
@@ -70,8 +73,7 @@ def cases(selection: Selection, progress: Progress, statistic: Statistic | None 
     """Of the selection's own hours or days, or of another daily statistic."""
 
     def gather() -> Sample:
-        subject = selection.subject
-        runs = [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+        subject, runs = selection.subject, _runs(selection)
         subject.require_forecasts()
         ids = np.intersect1d(selection.stations.index, subject.forecasts.axes["station"])
         if not len(ids):
@@ -85,6 +87,32 @@ def cases(selection: Selection, progress: Progress, statistic: Statistic | None 
     return selection.remember(f"cases {statistic}", USES, gather)
 
 
+def tally(
+    selection: Selection,
+    progress: Progress,
+    thresholds: Sequence[float] = (),
+    statistic: Statistic | None = None,
+) -> Tally:
+    """By lead or, where there is only one, through time. Rivals with single values are left out."""
+    statistic, shown = statistic or selection.statistic, ("raw", selection.run.label)
+    sample, (first, last) = cases(selection, progress, statistic), dates(selection)
+    by = "month" if (last - first).days > FEW_DAYS else "date"
+    by = "lead" if sample.observed.sizes["lead"] > 1 else by
+    runs = [r for r in _runs(selection) if r.is_probabilistic or r.label in shown]
+    sample = replace(sample, forecasts={run.label: sample.forecasts[run.label] for run in runs})
+    what = (runs, Period.of(first, last), statistic, [by], thresholds)
+    return selection.remember(
+        f"tally {statistic} {thresholds}",
+        USES,
+        lambda: verify.tally(sample, *what, progress=progress),
+    )
+
+
+def _runs(selection: Selection) -> list[Run]:
+    subject = selection.subject
+    return [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+
+
 def grouped(selection: Selection, progress: Progress, *by: str) -> pd.DataFrame:
     return selection.remember(
         f"scores by {by}", USES, lambda: cases(selection, progress).scores(by, intervals=False)
@@ -92,7 +120,10 @@ def grouped(selection: Selection, progress: Progress, *by: str) -> pd.DataFrame:
 
 
 def colours(selection: Selection, names: Sequence[str]) -> dict[str, str]:
-    return selection.look.colours(list(dict.fromkeys(names)), selection.run.label)
+    """A method keeps its colour whichever others are shown."""
+    every = ["observed", *(run.label for run in _runs(selection))]
+    known = selection.look.colours(every, selection.run.label)
+    return {name: known[name] for name in names}
 
 
 def described(selection: Selection, statistic: Statistic | None = None) -> str:

@@ -60,7 +60,7 @@ class ScoreBy(base.Charts):
             base.colours(selection, data["method"]),
             base.score_heading(selection, name),
         )
-        common = {"show_legend": False, "dates": 3}  # the scorecard's swatches are the legend
+        common: scores.Axis = {"show_legend": False, "dates": 3}  # the scorecard has the legend
         if by in {"lead", "hour", "month"}:
             table.index = pd.to_datetime(table.index) if by == "month" else table.index
             axis = {"lead": scores.LEADS, "hour": scores.HOURS}.get(by, scores.DATES)

@@ -38,7 +38,7 @@ def chosen(selection: Selection) -> float | None:
     return next(asked, choices[-2:][0] if choices else None)
 
 
-def _statistic(selection: Selection) -> Statistic | None:
+def statistic(selection: Selection) -> Statistic | None:
     """An hourly pollutant is scored by each day's highest hour, as by Huang et al. (2017)."""
     leads = selection.subject.forecasts.axes["lead"] if selection.subject.forecasts else ()
     whole_days = (
@@ -47,10 +47,20 @@ def _statistic(selection: Selection) -> Statistic | None:
     return selection.statistic or ("max" if whole_days else None)
 
 
-def _scores(selection: Selection, progress: Progress) -> pd.DataFrame:
+def described(selection: Selection) -> str:
+    level = chosen(selection)
+    above = "Thresholds" if level is None else f"Above {level:g} {printed(selection.units)}"
+    return f"{above}: {base.described(selection, statistic(selection))}"
+
+
+def require_levels(selection: Selection) -> None:
     if not levels(selection):
         raise TrueplumeError(f"{selection.variable.label} has no thresholds to score.")
-    cases = base.cases(selection, progress, _statistic(selection))
+
+
+def _scores(selection: Selection, progress: Progress) -> pd.DataFrame:
+    require_levels(selection)
+    cases = base.cases(selection, progress, statistic(selection))
     return selection.remember(
         f"thresholds {levels(selection)}", base.USES, lambda: cases.scores((), levels(selection))
     )
@@ -64,9 +74,7 @@ class Contingency(base.Scored):
         super().__init__("wide fitted", self._table)
 
     def title(self, selection: Selection) -> str:
-        level = chosen(selection)
-        above = "Thresholds" if level is None else f"Above {level:g} {printed(selection.units)}"
-        return f"{above}: {base.described(selection, _statistic(selection))}"
+        return described(selection)
 
     def load(self, selection: Selection, progress: Progress) -> pd.DataFrame:
         table = _scores(selection, progress)

@@ -10,6 +10,7 @@ from trueplume.engine.distributions import Ensemble, NormalMixture, member_mean
 from trueplume.engine.distributions.blocks import by_blocks
 from trueplume.engine.distributions.ensemble import bandwidth
 from trueplume.engine.methods.base import Task
+from trueplume.engine.methods.calibration import Curve
 from trueplume.engine.methods.dressing import regression
 from trueplume.engine.methods.dressing.mos import Mos
 from trueplume.engine.methods.fits import Layout, as_components, like, subject_of
@@ -91,6 +92,14 @@ class Pakem(Dressing):
         )
         members = like(raw, self.mos(at, forecasts) + found.isel(part=0) * deviations)
         return NormalMixture(1.0, as_components(members), found.isel(part=1), raw=raw)
+
+    def curve(self, fit: xr.Dataset) -> Curve | None:
+        if "bin" not in fit.dims:
+            return None
+        fit, measured = fit.isel(bin=0), (fit["bin_spread"].values, fit["bin_error"].values)
+        spreads = xr.DataArray(np.linspace(0, 1.2 * max(measured[0].max(), float(fit["knee"])), 50))
+        line = (spreads.values, expected_error(fit, spreads).values)
+        return Curve("Raw spread ({})", "Absolute error of the MOS ({})", measured, line)
 
 
 def expected_error(fit: xr.Dataset, spread: xr.DataArray) -> xr.DataArray:

@@ -7,9 +7,10 @@ import xarray as xr
 from trueplume.engine.distributions import Distribution, Ensemble, NormalMixture, member_mean
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.methods.base import Task
+from trueplume.engine.methods.calibration import Curve
 from trueplume.engine.methods.fits import like, matched, subject_of
 from trueplume.engine.methods.gop.least_squares import fit_model
-from trueplume.engine.methods.gop.models import MODELS, parameters
+from trueplume.engine.methods.gop.models import MODELS, fitted_curve, parameters
 from trueplume.engine.methods.gop.training import Windows, choose, regression, variograms
 from trueplume.engine.methods.gop.variogram import Pairs, semivariance
 from trueplume.engine.methods.rolling import Rolling
@@ -137,6 +138,14 @@ class Gop(Rolling):
         fit = matched(parameters(fit), raw, *_NEEDED)
         variance = fit["nugget"] + fit["variance"] + fit["common_variance"]
         return NormalMixture(1.0, self._regressed(fit, raw), variance**0.5, raw=raw)
+
+    def curve(self, fit: xr.Dataset) -> Curve | None:
+        if "gamma" not in fit or fit["range"].isnull():
+            return None
+        km = np.linspace(0, float(fit["fit_distance"]), 100)
+        measured = (fit["distance"].values, fit["gamma"].values)
+        labels = ("Distance (km)", "Variogram of errors ({}²)")
+        return Curve(*labels, measured, (km, fitted_curve(fit, km).values))
 
     def fields(self, fit: xr.Dataset, grid: xr.DataArray) -> Ensemble:
         """Members on (lead, member, y, x), from one cycle's grid or some of its leads.
