@@ -89,8 +89,9 @@ def load(run: Run, path: Path, units: str | None) -> str:
         found = _by_cycle(found, subject)
     found, last = found.assign_attrs(units=unit), subject.forecasts.steps[-1:]
     trial = tasks.task(run, Period(last[0], last[0]))
+    serving = run.method.fitted_at(subject.forecasts.steps)[-1:]
     try:
-        run.method.correct(replace(trial, fit=fits.applied(found, last)))
+        run.method.correct(replace(trial, fit=fits.applied(found, serving)))
     except (KeyError, ValueError) as error:
         raise TrueplumeError(f"{path.name} is no fit that {method} can apply: {error}") from error
     with subject.workspace.writing() as batch:
