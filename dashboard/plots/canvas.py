@@ -15,6 +15,7 @@ from trueplume.engine.spatial.grid import locate
 PIXELS = 600  # along a field's longer side: a finer grid is thinned
 SMALLEST_SPAN = 160_000  # metres, so that a lone station still has surroundings
 SURROUNDINGS = 0.6  # of the extent, drawn on each side for a window of another shape
+WIDEST = 3  # a map's width over its height, up to which a tall extent's surroundings fill it
 
 Extent = tuple[float, float, float, float]  # left, bottom, right, top
 
@@ -67,7 +68,7 @@ class Canvas:
     @cached_property
     def projection(self) -> cartopy.crs.Projection:
         projection = cartopy.crs.Projection(self.crs)
-        left, bottom, right, top = _widened(self.extent, SURROUNDINGS)
+        left, bottom, right, top = self._surroundings
         projection.bounds = (left, right, bottom, top)
         return projection
 
@@ -93,7 +94,7 @@ class Canvas:
     @cached_property
     def layers(self) -> dict[str, np.ndarray]:
         """`land` and `lakes` to fill, and the `coast`, `country` and `state` lines."""
-        box = self._box(_widened(self.extent, SURROUNDINGS))
+        box = self._box(self._surroundings)
         layers = {"land": geography.land(*box), "lakes": geography.lakes(*box)}
         layers |= geography.outlines(*box)
         return {name: self.project(line[:, 1], line[:, 0]) for name, line in layers.items()}
@@ -105,6 +106,12 @@ class Canvas:
         across = (x - extent[0]) / (extent[2] - extent[0])
         align = np.select([across < 0.15, across > 0.85], ["left", "right"], "center")
         return pd.DataFrame({"x": x, "y": y, "name": towns["name"], "align": align})
+
+    @property
+    def _surroundings(self) -> Extent:
+        left, bottom, right, top = _widened(self.extent, SURROUNDINGS)
+        short = max(WIDEST * (self.extent[3] - self.extent[1]) - (right - left), 0) / 2
+        return left - short, bottom, right + short, top
 
     def _box(self, extent: Extent) -> geography.Box:
         left, bottom, right, top = extent
