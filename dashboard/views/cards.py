@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import ExitStack, closing
 from typing import Any, ClassVar
 
 import holoviews as hv
@@ -96,30 +97,59 @@ class Card:
         self._heading.say(heading if title else "")
 
     async def update(self, selection: Selection, progress: Progress) -> None:
-        key = selection.key("units", "look", *self.uses)
-        if key != self._key:
+        self.finish(selection, await self.fetch(selection, progress))
+
+    async def fetch(self, selection: Selection, progress: Progress) -> asyncio.Future | None:
+        """The outcome of loading, or None if what is drawn still fits."""
+        if self._key_of(selection) == self._key:
+            return None
+        loading = asyncio.ensure_future(asyncio.to_thread(self.load, selection, progress))
+        await asyncio.wait([loading])
+        if isinstance(stop := loading.exception(), Cancelled):
+            raise stop
+        return loading
+
+    def finish(self, selection: Selection, loaded: asyncio.Future | None) -> None:
+        if loaded:
             try:
-                data = await asyncio.to_thread(self.load, selection, progress)
+                data = loaded.result()
                 with pn.io.hold():
                     self._show(selection, "")
                     self.draw(selection, data)
-            except Cancelled:
-                raise
             except TrueplumeError as error:
                 self._show(selection, str(error))
             except Exception:
                 logging.getLogger(__name__).exception("A view failed")
                 self._show(selection, "This view failed. The server's log says why.")
-            self._key = key
+            self._key = self._key_of(selection)
         if self._drawn:
             with pn.io.hold():
                 self.step(selection)
+
+    def _key_of(self, selection: Selection) -> tuple:
+        return selection.key("units", "look", *self.uses)
 
     def _show(self, selection: Selection, message: str) -> None:
         self.head(selection)
         self._message.say(message)
         self._message.visible = bool(message)
         self._content.visible = self._drawn = not message
+
+
+class Together(Card):
+    """Cards drawn in one go, since Bokeh walks the whole page twice for each new plot otherwise."""
+
+    def __init__(self, *cards: Card) -> None:
+        self._cards = cards
+
+    async def update(self, selection: Selection, progress: Progress) -> None:
+        loaded = [await card.fetch(selection, progress) for card in self._cards]
+        # Closing thaws the page even after an error, which Bokeh's own exit does not.
+        with pn.io.hold(), closing(ExitStack()) as stack:
+            if pn.state.curdoc and any(loaded):
+                stack.enter_context(pn.state.curdoc.models.freeze())
+            for card, outcome in zip(self._cards, loaded, strict=True):
+                card.finish(selection, outcome)
 
 
 class Tab:

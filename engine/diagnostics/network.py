@@ -11,7 +11,7 @@ from trueplume.engine.diagnostics.wavelets import spectrum
 from trueplume.engine.distributions import quantiles
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.schema.progress import Progress, silent
-from trueplume.engine.verification.sample import INTERVAL, RESAMPLES
+from trueplume.engine.verification.intervals import INTERVAL, RESAMPLES
 
 FEWEST_TO_CORRELATE = 8
 OUTLOOKS = ("helps", "unclear", "harms")

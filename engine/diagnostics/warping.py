@@ -61,7 +61,7 @@ def irregularity(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> f
 def warp(forecast: np.ndarray, observed: np.ndarray, step: int = 1) -> Warp:
     """Match in order, at most six hours or one step apart, for the least squared difference."""
     pair = np.array([forecast, observed], np.float64)
-    there = np.isfinite(pair).all(axis=0)
+    there = np.isfinite(pair[0]) & np.isfinite(pair[1])
     pair[:, ~there] = np.nan
     path = _path(pair, step) if there.any() else np.zeros((0, 2), np.int64)
     ahead, at = path.T

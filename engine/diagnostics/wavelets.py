@@ -72,7 +72,7 @@ def _power(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
     morlet.lower_bound, morlet.upper_bound = -4, 4
     waves = (line - line.mean()).astype(np.float32)
     # At the usual precision, the longest wavelets are staircases that pick up hourly noise.
-    found, _ = pywt.cwt(waves, scales, morlet, method="fft", precision=17)
+    found, _ = pywt.cwt(waves, scales, morlet, method="fft", precision=16)
     # The library averages the wavelet over each step, which damps the shortest periods.
     gain = (scales / 2 * np.sinc(1 / scales) ** 2).astype(np.float32)
     return (found.real**2 + found.imag**2) / gain[:, None]

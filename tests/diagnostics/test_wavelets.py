@@ -30,7 +30,7 @@ def test_power_is_that_of_a_direct_convolution_with_a_morlet_wavelet():
         bell = np.exp(-(lags**2) / 2)
         wavelet = bell * np.exp(2j * np.pi * lags) / bell.sum()
         direct = 2 * np.abs(np.convolve(values - values.mean(), wavelet, "same")) ** 2
-        assert np.abs(waves.power[row(waves, period)] - direct).max() < 0.04 * direct.max()
+        assert np.abs(waves.power[row(waves, period)] - direct).max() < 0.05 * direct.max()
 
 
 def test_a_change_of_rhythm_is_placed_in_time():

@@ -29,7 +29,7 @@ def months(
 
 
 def named(
-    x: pd.Series, y: pd.Series, names: pd.Series, look: Look, chosen: object = None, **axes: str
+    x: pd.Series, y: pd.Series, names: pd.Series, look: Look, chosen: object = None, **axes: Any
 ) -> hv.Overlay:
     """A dot for each name, with a ring round the one whose index is `chosen`."""
     table = pd.DataFrame({"x": x, "y": y, "name": names}).dropna()
@@ -50,7 +50,7 @@ def errors(
     biases: pd.DataFrame,
     colours: Mapping[str, str],
     look: Look,
-    **axes: str,
+    **axes: Any,
 ) -> hv.Overlay:
     """Single errors behind the mean in each class of the predictor."""
     x, y = _some(predictor, error.to_numpy())
@@ -71,16 +71,16 @@ def shades(variable: Variable, values: np.ndarray) -> Palette:
 
 
 def coloured(
-    series: pd.DataFrame, predictor: np.ndarray, colours: Palette, look: Look, **axes: str
+    series: pd.DataFrame, predictor: np.ndarray, colours: Palette, look: Look, **axes: Any
 ) -> hv.Overlay:
     """The corrected forecast against the observations."""
     x, y, by = _some(series["observed"].to_numpy(), series["corrected"].to_numpy(), predictor)
     dots = hv.Points((x, y, colours.colour(by)), vdims="shade").opts(
-        color="shade", size=4, alpha=0.75, line_color=None
+        fill_color="shade", size=4.5, alpha=0.75, line_color=look.muted, line_width=0.4
     )
     ends = scores.padded(np.append(x, y))
     perfect = hv.Curve((ends, ends)).opts(color=look.ink, line_width=1)
-    return chart([dots, perfect], look, show_legend=False, **{"xlim": ends, "ylim": ends} | axes)
+    return chart([dots, perfect], look, show_legend=False, xlim=ends, ylim=ends, **axes)
 
 
 def _some(*columns: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def irregularity(site: Site, label: str) -> str:
         return NO_INDEX
     return (
         f"The irregularity index is {raw.irregularity:.2f} for raw, "
-        f"and {corrected.irregularity:.2f} for {label}."
+        f"and {corrected.irregularity:.2f} for {label}; 0 is the same error every week."
     )
 
 

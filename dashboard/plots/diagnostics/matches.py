@@ -47,15 +47,17 @@ class Stretch:
         return path[((path >= self.steps.start) & (path < self.steps.stop)).all(axis=1)]
 
 
-def ties(stretch: Stretch, name: str, colour: str, look: Look, heading: str) -> hv.Overlay:
+def ties(stretch: Stretch, name: str, label: str, look: Look, heading: str) -> hv.Overlay:
     """A forecast and the observations, with a thread between each matched pair."""
     series, times, steps = stretch.site.series, stretch.times, stretch.steps
     forecast, observed = series[name].to_numpy(), series["observed"].to_numpy()
     ahead, at = stretch.path(name).T
     threads = hv.Segments((times[ahead], forecast[ahead], times[at], observed[at]))
     layers = [threads.opts(color=look.muted, line_width=1, alpha=0.55)]
-    for values, ink in ((forecast, colour), (observed, look.ink)):
-        layers.append(hv.Curve((times[steps], values[steps])).opts(color=ink, line_width=1.8))
+    lines = ((forecast, label, getattr(look, name)), (observed, "observed", look.ink))
+    for values, shown, ink in lines:
+        curve = hv.Curve((times[steps], values[steps]), label=shown)
+        layers.append(curve.opts(color=ink, line_width=1.8))
     limits = scores.padded(series.iloc[steps].drop(columns="error").to_numpy())
     options = aligned(*times[steps][[0, -1]]) | {"ylim": limits, "ylabel": heading, "yticks": 4}
     return chart(layers, look, dates=8, xformatter=time_ticks(), **options)

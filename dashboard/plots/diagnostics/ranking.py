@@ -47,7 +47,7 @@ SHADES = {
     "gain": ("Raw RMSE removed (%)", palette.diverging(np.array([2, 10, 20, 35, 50]), "PiYG"), 100),
     "irregularity_raw": (
         "Irregularity of raw",
-        palette.banded(np.array([0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1]), "YlOrBr"),
+        palette.banded(np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7]), "YlOrBr"),
         1,
     ),
 }

@@ -14,7 +14,7 @@ _HUB, _RIM = 16, 100
 def rose(wind: xr.Dataset, name: str, label: str, colours: Palette) -> Markup:
     """The lightest winds are innermost. A cell with too few cases is hollow."""
     sectors, speeds = wind["sector"].values, wind["speed"].values
-    radii, half = np.linspace(_HUB, _RIM, len(speeds) + 1), np.pi / len(sectors)
+    radii, half = np.linspace(_HUB, _RIM, len(speeds) + 1).tolist(), np.pi / len(sectors)
     biases, counts = wind[name].values, wind["n"].values
     cells = []
     for (row, ring), bias in np.ndenumerate(biases):

@@ -7,7 +7,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 from bokeh.models import CustomJSHover, HoverTool
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.colors import to_hex, to_rgba_array
 
 from trueplume.dashboard.plots import palette, scores
 from trueplume.dashboard.plots.look import Look, chart
@@ -17,8 +17,9 @@ from trueplume.engine.schema.layout import HOUR
 
 PERCENT = palette.banded(np.array([1, 2, 5, 10, 20, 50, 100.0]), "viridis")  # of the variance
 COLUMNS = 1100  # about a screen's pixels
-_FADE, _HAZE = 0.62, np.array(to_rgb("#DDE1E5"))
-_PERIODS = {6: "6 h", 12: "12 h", 24: "1 day", 72: "3 days", WEEK: "1 week", 720: "30 days"}
+_FADE = 0.7
+_PERIODS = {6: "6 h", 24: "1 day", 72: "3 days", WEEK: "1 week", 720: "30 days"}
+_MORE_PERIODS = {12: "12 h", 2 * WEEK: "2 weeks"}  # where there is room
 _AS_PERIOD = """
     const hours = 2 ** value
     return hours < 48 ? `${hours.toFixed(0)} h` : `${(hours / 24).toFixed(1)} days`
@@ -34,16 +35,15 @@ def aligned(start: np.datetime64, end: np.datetime64) -> dict[str, Any]:
 def scalogram(
     waves: Spectrum, times: np.ndarray, variance: float, look: Look, unit: str
 ) -> hv.Overlay:
-    """Pale within a cone of influence, and blank in a gap."""
+    """Greyed within a cone of influence, and blank in a gap."""
     width = -(-len(times) // COLUMNS)
     present = _summed(~np.isnan(waves.power), width)
     power = _summed(np.nan_to_num(waves.power), width) / np.where(present, present, np.nan)
     doubtful = 2 * _summed(waves.trusted, width) < present
     count = len(PERCENT.colours)
     shade = np.searchsorted(PERCENT.levels, 100 * power / variance) + count * doubtful
-    pale = [
-        to_hex(_FADE * _HAZE + (1 - _FADE) * np.array(to_rgb(each))) for each in PERCENT.colours
-    ]
+    haze = to_rgba_array([look.rule, look.muted]).mean(axis=0)
+    greyed = list(map(to_hex, _FADE * haze + (1 - _FADE) * to_rgba_array(PERCENT.colours)))
 
     rows, half = np.log2(waves.periods), 0.5 / VOICES
     end = times[0] + power.shape[1] * width * (times[1] - times[0])
@@ -54,10 +54,10 @@ def scalogram(
     )
     bottom, top = rows[0] - half, rows[-1] + half
     image = hv.Image(layers, vdims=["shade", "power"], bounds=(times[0], bottom, end, top)).opts(
-        cmap=PERCENT.colours + pale, clim=(-0.5, 2 * count - 0.5), tools=[hover]
+        cmap=PERCENT.colours + greyed, clim=(-0.5, 2 * count - 0.5), tools=[hover]
     )
-    ticks = [(np.log2(hours), name) for hours, name in _PERIODS.items() if hours != 12]
-    options = {"yticks": ticks, "ylim": (bottom, top), "ylabel": "", "xaxis": None}
+    ticks = [(np.log2(hours), name) for hours, name in _PERIODS.items()]
+    options: scores.Axis = {"yticks": ticks, "ylim": (bottom, top), "ylabel": "", "xaxis": None}
     return chart([image], look, show_grid=False, **aligned(times[0], times[-1]) | options)
 
 
@@ -66,7 +66,9 @@ def weekly_skill(
 ) -> hv.Overlay:
     """`table` is by each week's start, and is drawn at its middle."""
     middles = table.set_axis(table.index + WEEK // 2 * HOUR)
-    options = aligned(times[0], times[-1]) | {"ylim": (0, 1.05), "yticks": [0, 0.5, 1]}
+    low = np.floor(np.nanmin(table.to_numpy(), initial=0.8) * 5) / 5
+    scale = {"ylim": scores.padded(np.array([low, 1])), "yticks": [low, (low + 1) / 2, 1]}
+    options: scores.Axis = aligned(times[0], times[-1]) | scale
     return scores.lines(middles, colours, look, dates=12, ylabel="Agreement", **options)
 
 
@@ -76,17 +78,20 @@ def mean_power(
     table = pd.DataFrame({k: pd.Series(v.mean, v.periods.round(1)) for k, v in spectra.items()})
     table = table.where(table > 0).loc[: table.last_valid_index()]
     values = table.to_numpy()
+    low, high = max(np.nanmin(values), np.nanmax(values) / 1e4) / 1.3, np.nanmax(values) * 1.3
+    decades = 10 ** np.arange(np.floor(np.log10(low)), np.log10(high))
     return scores.lines(
         table,
         colours,
         look,
         logx=True,
         logy=True,
-        xticks=list(_PERIODS.items()),
+        xticks=sorted((_PERIODS | _MORE_PERIODS).items()),
+        yticks=np.outer(decades, [1, 2, 5]).ravel().tolist(),
         xlabel="Period",
         ylabel=heading,
         yformatter="%g",
-        ylim=(max(np.nanmin(values), np.nanmax(values) / 1e4) / 1.3, np.nanmax(values) * 1.3),
+        ylim=(low, high),
     )
 
 

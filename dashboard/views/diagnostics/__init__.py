@@ -1,11 +1,12 @@
 """When a correction can be trusted."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from trueplume.dashboard.plots import tables
 from trueplume.dashboard.plots.diagnostics.waves import PERCENT
 from trueplume.dashboard.selection import Selection, one_of
-from trueplume.dashboard.views.cards import Card, Choose, Tab, Text, box
+from trueplume.dashboard.views.cards import Card, Choose, Tab, Text, Together, box
 from trueplume.dashboard.views.diagnostics import (
     base,
     conditions,
@@ -62,7 +63,9 @@ class Diagnostics(Tab):
                 cards = self._cards[name] = SECTIONS[name][1](self.choose)
                 slot.append(box(f"section {name}", *(card.view for card in cards)))
             slot.visible = name == section
-        return self._cards[section]
+        # The station's cards do not wait for those that need every station.
+        groups = groupby(self._cards[section], lambda card: "area" in card.uses)
+        return [Together(*cards) for _, cards in groups]
 
     def _show_controls(self, selection: Selection, section: str) -> None:
         self._section.show(section)

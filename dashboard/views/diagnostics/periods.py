@@ -1,5 +1,7 @@
 """Mean power by period, and fine and coarse power against skill."""
 
+from asyncio import Future
+
 import numpy as np
 import pandas as pd
 
@@ -52,12 +54,12 @@ class PowerByWeek(base.AtStation):
     def title(self, selection: Selection) -> str:
         return f"{self._band.title()} power and skill, by {self.among}"
 
-    async def update(self, selection: Selection, progress: Progress) -> None:
+    def finish(self, selection: Selection, loaded: Future | None) -> None:
         """Daily values have no fine power, so the coarse takes its room."""
         self.view.visible = not (selection.statistic and self._band == "fine")
         self.view.styles = {"grid-column": "span 2"} if selection.statistic else {}
         if self.view.visible:
-            await super().update(selection, progress)
+            super().finish(selection, loaded)
 
     def rows(self, selection: Selection, progress: Progress) -> pd.DataFrame:
         weeks = base.site(selection, progress).weeks

@@ -16,7 +16,7 @@ from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
 
 _THREADS = {
-    "raw": "Threads tie the orange forecast to the observations that it resembles: "
+    "raw": "Threads tie the forecast to the observations that it resembles: "
     "a slanted one is an error of timing, and a tall one of amount.",
     "corrected": "The shorter the threads are than those above, the more the correction helped.",
 }
@@ -38,7 +38,7 @@ class Distance(base.AtStation):
         super().__init__("row", most=2)
 
     def title(self, selection: Selection) -> str:
-        return f"Warped miss at {base.station_name(selection)}"
+        return f"Miss by week at {base.station_name(selection)}"
 
     def load(self, selection: Selection, progress: Progress) -> Site:
         site = base.site(selection, progress)
@@ -61,8 +61,8 @@ class Distance(base.AtStation):
             ]
         )
         reading = (
-            "Each week's miss once errors of timing are forgiven, by size on the left and with its "
-            "sign on the right, where a flat line is a steady error and a jagged one is irregular."
+            "The miss that is left once errors of timing are forgiven, by size on the left and "
+            "with its sign on the right, where a jagged line is an irregular error."
         )
         base.explain(self, selection, reading, findings.irregularity(data, selection.run.label))
 
@@ -86,7 +86,8 @@ class Ties(OfStretch):
 
     def draw(self, selection: Selection, data: Stretch) -> None:
         look, unit = selection.look, printed(selection.units)
-        self.show([matches.ties(data, self._name, getattr(look, self._name), look, unit)])
+        label = "raw" if self._name == "raw" else selection.run.label
+        self.show([matches.ties(data, self._name, label, look, unit)])
         base.explain(
             self, selection, _THREADS[self._name], findings.timing(data.site, self._name, unit)
         )

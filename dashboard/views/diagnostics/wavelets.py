@@ -16,10 +16,11 @@ from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.variables import Variable, variable_of
 
 _READINGS = {
-    "observed": "Yellow shows when the values swung strongly, and its height how slowly; "
-    "pale is too near an end or a blank gap to trust (the cone of influence).",
+    "observed": "A bright patch is a spell of strong swings, the slower the higher it lies; "
+    "grey is too near an end or a blank gap to trust (the cone of influence).",
     "corrected": "A forecast that catches the station's rhythms looks like the picture above.",
-    "error": "Bright patches are the rhythms that the forecast got wrong, and when.",
+    "error": "Bright patches are the rhythms that the forecast got most wrong, and when, "
+    "however small its error is.",
     "predictor": "A patch that is bright both here and in the error hints at a cause.",
 }
 
@@ -47,7 +48,7 @@ def require_power(spectrum: Spectrum) -> Spectrum:
 
 
 class Scalogram(base.AtStation):
-    """All but the predictor's are coloured against the observations' variance."""
+    """Coloured against its own variance, or for the forecast against the observations'."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -61,12 +62,12 @@ class Scalogram(base.AtStation):
     def load(self, selection: Selection, progress: Progress) -> Picture:
         site = base.site(selection, progress)
         require_power(site.spectra["observed"])
-        return Picture(site, site.spectra[self._name], selection.variable)
+        return Picture(site, require_power(site.spectra[self._name]), selection.variable)
 
     def draw(self, selection: Selection, data: Picture) -> None:
         site, spectrum, variable = data
         times, unit = site.series.index.to_numpy(), base.squared(variable)
-        against = spectrum if self._name == "predictor" else site.spectra["observed"]
+        against = site.spectra["observed"] if self._name == "corrected" else spectrum
         self.show([waves.scalogram(spectrum, times, against.variance, selection.look, unit)])
         base.explain(self, selection, _READINGS[self._name], findings.strongest(spectrum))
 
