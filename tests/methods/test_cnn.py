@@ -10,6 +10,7 @@ import pytest
 import xarray as xr
 from support import make_data, moment
 
+from trueplume import engine
 from trueplume.engine import TrueplumeError, correct, methods, verify
 from trueplume.engine.methods.cnn.fitting import Fitter
 from trueplume.engine.methods.cnn.past import Cases
@@ -241,8 +242,8 @@ def test_excluded_dates_teach_nothing(name):
         assert one.equals(two) == same
 
 
-@pytest.mark.parametrize("name", BOTH)
-def test_raw_is_passed_on_and_flagged_where_history_is_lacking(name):
+@pytest.mark.parametrize(("name", "silent_days"), [("cnn", 14), ("cnn-observed", 7)])
+def test_raw_is_passed_on_and_flagged_where_history_is_lacking(name, silent_days):
     data = noise(gaps=0)
     observed = data.observed.copy()
     observed[0, 24 * 20 :] = np.nan  # the first station closes
@@ -251,7 +252,7 @@ def test_raw_is_passed_on_and_flagged_where_history_is_lacking(name):
         replace(data, observed=observed).task()
     )
     expected = xr.zeros_like(data.raw, bool)
-    expected[:, :7] = expected[0, 34:] = expected[:, :, 3] = True
+    expected[:, :7] = expected[0, 20 + silent_days :] = expected[:, :, 3] = True
     np.testing.assert_array_equal(result["uncorrected"], expected)
     np.testing.assert_array_equal(result["value"].where(expected), data.raw.where(expected))
 
@@ -302,6 +303,16 @@ def test_later_cycles_reuse_the_stored_fit(tmp_path, monkeypatch):
     for day in ("2023-06-27", "2023-06-29", "2023-07-02"):
         correct(workspace, "pm25", "cnn", settings={"steps": 10}, start=day, end=day)
     assert trained == ["2023-06-26", "2023-07-01"]
+
+
+def test_an_exported_fit_serves_later_cycles_of_another_workspace(tmp_path):
+    trained, other = (noise().workspace(tmp_path / name) for name in ("trained", "other"))
+    options = {"start": "2023-07-04", "settings": {"steps": 30}}
+    expected = correct(trained, "pm25", "cnn", **options)["cnn"]
+    engine.fit(trained, "pm25", "cnn", tmp_path / "fit.nc")
+    found = correct(other, "pm25", "cnn", start="2023-07-04", fit=tmp_path / "fit.nc")["cnn"]
+    assert not found["uncorrected"].any()
+    assert found["value"].equals(expected["value"])
 
 
 def test_the_observed_network_needs_no_model(tmp_path):

@@ -39,7 +39,7 @@ class Fitter:
 
     def fit(self, cycles: np.ndarray, progress: Progress) -> xr.Dataset:
         """A fit at each of the cycles, which is NaN where history is lacking."""
-        axes = {"input": self._names, "lead": self.inputs.leads, "station": self._ids}
+        axes = {"input": np.array(self._names), "lead": self.inputs.leads, "station": self._ids}
         sizes = {dim: len(labels) for dim, labels in axes.items()} | {"weight": self._network.size}
         variable = self.inputs.task.variable
         fits = xr.Dataset(attrs={"variable": variable.name, "units": variable.units})
@@ -52,7 +52,7 @@ class Fitter:
                 issued, part(progress, position, len(cycles))
             ).items():
                 fits[name].values[position] = values
-        return fits.assign_coords(cycle=cycles, **{d: a for d, a in axes.items() if d in fits.dims})
+        return fits.assign_coords({d: axes[d] for d in axes if d in fits.dims} | {"cycle": cycles})
 
     def predict(self, fit: xr.Dataset, cycles: np.ndarray, progress: Progress) -> xr.DataArray:
         """One fit's forecasts, on (station, cycle, lead). They are NaN where history is lacking."""
@@ -107,7 +107,7 @@ class Fitter:
         }
         if method.by_station:
             fit["station_weights"] = np.tile(weights, (len(stations), 1))
-            for station in stations:
+            for station in range(len(stations)):
                 report = part(part(progress, 2, stages), station, len(stations))
                 if own := self._sample(stations[[station]], issued, rng, part(report, 0, 2)):
                     fit["station_weights"][station], _ = self._learn(

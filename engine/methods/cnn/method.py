@@ -45,7 +45,7 @@ class NetworkMethod(Learner):
         precedence=1,
     )
     history = param.Integer(
-        3,
+        1,
         bounds=(0, 14),
         label="Days of history",
         doc="How many of the station's last known days the network sees hour by hour.",
@@ -239,6 +239,7 @@ class CnnObserved(NetworkMethod):
         [], doc="Other observed variables to read. Empty means NO₂ and weather, where observed."
     )
     history = param.Integer(3, bounds=(1, 14))
+    mean_days = param.Integer(7)
     local = param.Boolean(
         False,
         label="A network per station",

@@ -66,11 +66,12 @@ class Network:
         return np.pad(weights, (0, self.size - len(weights)))
 
     def predict(self, weights: Any, inputs: np.ndarray) -> np.ndarray:
-        outputs = np.empty(inputs.shape[:2], np.float32)
-        for start in range(0, len(inputs), PREDICTED_AT_A_TIME):
+        count, leads, _ = inputs.shape
+        outputs = np.empty((count, leads), np.float32)
+        for start in range(0, count, PREDICTED_AT_A_TIME):
             rows = slice(start, start + PREDICTED_AT_A_TIME)
             found = _output(self, weights, self._padded(inputs[rows], PREDICTED_AT_A_TIME))
-            outputs[rows] = np.asarray(found)[: len(outputs[rows]), : outputs.shape[1]]
+            outputs[rows] = np.asarray(found)[: count - start, :leads]
         return outputs
 
     def train(
