@@ -13,9 +13,8 @@ from trueplume.dashboard.app import Page
 from trueplume.dashboard.views.cards import Text
 
 PATIENCE = 120_000  # ms: the first page of a fresh install compiles the kernels
-_MAPS = (
-    """[...Bokeh.documents[0].all_models].filter((m) => m.type == "Figure" && m.tags.length == 4)"""
-)
+_MAPS = """[...Bokeh.documents[0].all_models].filter(
+    (m) => m.type == "Figure" && m.tags.length == 4 && Bokeh.index.find_one(m))"""
 
 
 def drawn(workspace, **choices):

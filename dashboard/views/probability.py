@@ -234,7 +234,8 @@ class Fit(Card):
         return odds.parameters(selection.run, selection.cycle, lead, selection.station)
 
     def draw(self, selection: Selection, data: xr.Dataset) -> None:
-        assert isinstance(method := selection.run.method, Calibration)
+        method = selection.run.method
+        assert isinstance(method, Calibration)
         curve, unit = method.curve(data), printed(data.attrs["units"])
         self._chart.view.visible = curve is not None
         if curve:

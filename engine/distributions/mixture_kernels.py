@@ -159,9 +159,10 @@ def _pdf(form: Form, parts: np.ndarray, t: float) -> float:
 def _invert(form: Form, parts: np.ndarray, level: float, tolerance: float) -> float:
     """The quantile of T, by Newton's method within a shrinking bracket."""
     mean = square = 0.0
-    low, high = inf, -inf
+    low, high, narrowest = inf, -inf, inf
     for k in range(len(parts)):
         weight, location, scale = parts[k, 0], parts[k, 1], parts[k, 2]
+        narrowest = min(narrowest, scale or inf)
         mean += weight * location
         square += weight * (location**2 + scale**2)
         tail = 35 * scale**2 / location if form.gamma and scale else 0.0
@@ -175,9 +176,11 @@ def _invert(form: Form, parts: np.ndarray, level: float, tolerance: float) -> fl
             t = (low + high) / 2
         excess = _cdf(form, parts, t, False) - level
         low, high = (t, high) if excess < 0 else (low, t)
-        t -= excess / _pdf(form, parts, t)
-        if abs(excess) < tolerance and low <= t <= high:
-            return t  # the last step has squared that error
+        step = excess / _pdf(form, parts, t)
+        t -= step
+        # A short step has squared that error. A long one, from between two modes, has not.
+        if abs(excess) < tolerance and abs(step) < 0.01 * narrowest and low <= t <= high:
+            return t
     return high
 
 

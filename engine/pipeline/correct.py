@@ -38,7 +38,10 @@ def correct(
     """
     folder, period = Workspace(workspace), Period.of(start, end)
     names = [methods] if isinstance(methods, str) else list(methods)
-    names = names or [Subject.of(folder, variable, source).usual_method]
+    if not names:
+        subject = Subject.of(folder, variable, source)
+        subject.require_model()
+        names = [subject.usual_method]
     if fit is not None:
         from trueplume.engine.pipeline import parameters  # few runs need its readers
 

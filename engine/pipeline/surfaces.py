@@ -66,6 +66,7 @@ def _from_stations(
 ) -> Ensemble:
     """The stations' quantiles, less their mean, as surfaces around the corrected field."""
     once, variable = Period(cycle, cycle), run.subject.variable
+    run.subject.require_forecasts(once)
     spread = days.distribution(run, once, statistic, partial=True)
     assert spread is not None
     at = spread.narrowed(

@@ -184,11 +184,7 @@ def _on(data: xr.DataArray, axes: dict[str, np.ndarray]) -> xr.DataArray:
 def _references(runs: Sequence[Run], names: Sequence[str]) -> dict[str, Run]:
     """One that uses observations gets as many as the best-informed method."""
     subject, cutoff = runs[0].subject, max(run.method.cutoff for run in runs)
-    return {
-        name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff})
-        for name in names
-        if name != "raw" or subject.has_model
-    }
+    return {name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff}) for name in names}
 
 
 def _selected(forecast: xr.DataArray, cycle_hour: int | None, leads: Sequence[int]) -> xr.DataArray:

@@ -36,6 +36,11 @@ def read_fit(path: Path, hints: Hints) -> xr.Dataset:
     rest = [column for column in sheet.columns if column not in roles.values()]
     labels = {c.name: sheet.text(c)[sheet.kept][0] for c in rest if c.name in LABELS}
     numbers = read_numbers(sheet, [c for c in rest if c.name not in LABELS], np.float64)
+    numbers = {  # without columns of remarks
+        column: found
+        for column, found in numbers.items()
+        if not (found.unreadable.any() and np.isnan(found.values).all())
+    }
     for column, found in numbers.items():
         sheet.set_aside(found.unreadable, "an unreadable number", column)
     if sheet.account.set_aside.total():
@@ -52,4 +57,5 @@ def read_fit(path: Path, hints: Hints) -> xr.Dataset:
     fit = table.set_index(dims).to_xarray()
     fit = fit.assign_coords({dim: fit[dim].values.astype(str) for dim in KEYS[:2] if dim in dims})
     unit = units.spelling(labels.get("units", ""))
+    labels = {name: str(text).lower() for name, text in labels.items()}
     return fit.assign_attrs(labels | ({"units": unit} if unit else {}))

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import hypothesis
 import numpy as np
 import pytest
 import scoringrules
@@ -92,6 +93,7 @@ def test_density_is_the_slope_of_the_cdf_and_the_sum_of_its_components(example):
 
 @each_example
 @given(level=st.floats(0.001, 0.999))
+@hypothesis.example(level=0.75)  # between two modes
 def test_quantiles_invert_the_cdf(example, level):
     found = example.quantile([level]).squeeze()
     assert example.cdf(found, strictly=True) - 1e-5 <= level <= example.cdf(found) + 1e-5

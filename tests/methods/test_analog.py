@@ -116,6 +116,7 @@ def test_members_are_the_analogs_errors_centred_on_the_value(name):
     members = method.distribution(data.task(), result).members()
     errors = method.analogs(data.task())["error"]
     expected = result["value"] + errors - errors.mean("member")
+    expected = expected.where(errors.notnull().any("member"), result["value"])
     assert members[:, -1].count() > 150
     np.testing.assert_allclose(np.sort(members), np.sort(expected), atol=1e-4)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import panel as pn
 
 from trueplume.dashboard.selection import Selection, one_of
-from trueplume.dashboard.views.cards import Card, Choose, Tab, box
+from trueplume.dashboard.views.cards import Card, Choose, Tab, Together, box
 from trueplume.dashboard.views.verification import (
     base,
     ensembles,
@@ -73,7 +73,7 @@ class Verification(Tab):
             self._slots[section].append(box(f"section {section}", *views))
         for name, slot in self._slots.items():
             slot.visible = name == section
-        return self._cards[section]
+        return [Together(*self._cards[section])]
 
     def _date(self, name: str, label: str) -> Control:
         return Control(DateField(), lambda day: self.choose(**{name: day}), "date", label)
