@@ -125,7 +125,9 @@ class DayByDay(Method):
     def ensemble(self, task: Task, members: xr.DataArray, result: xr.Dataset) -> Ensemble:
         """A case without any member is its value alone."""
         value = result["value"].values
-        alone = np.isnan(np.fmax.reduce(members.values, -1)) | np.isnan(value)
+        alone = np.isnan(members.values[..., -1])  # rules out most cases cheaply
+        alone[alone] = np.isnan(members.values[alone]).all(-1)
+        alone |= np.isnan(value)
         members.values[alone] = value[alone][:, None]
         return Ensemble(members.rename(task.variable.name).assign_attrs(task.wanted.attrs))
 

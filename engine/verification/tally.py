@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trueplume.engine.distributions import Distribution, Ensemble
+from trueplume.engine.kernels import in_parallel
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import variable_of
@@ -58,17 +60,22 @@ class Tally:
         step = max(CASES_AT_A_TIME // observed[0].size, 1)
         blocks = [slice(start, start + step) for start in range(0, len(observed), step)]
         totals: dict[str, Totals] = {name: {} for name in forecasts}
+
+        def add(stations: slice, name: str) -> None:
+            own, single = observed[stations], forecasts[name][stations].expand_dims("member", -1)
+            spread = sources[name](own["station"].values)
+            cases = Cases(spread or Ensemble(single), own)
+            places = cells.places(stations, cases.counted)
+            found = _errors(cases, places, cells.shape, thresholds, fair)
+            if spread and name in sample.forecasts and not variable_of(own).circular:
+                found |= _spread(cases, places, cells.shape, fair, totals[name])
+            totals[name] = {key: totals[name].get(key, 0) + more for key, more in found.items()}
+
         for position, stations in enumerate(blocks):
-            own = observed[stations]
-            places = cells.places(stations, own.notnull().values)
-            for done, (name, forecast) in enumerate(forecasts.items(), 1):
-                spread = sources[name](own["station"].values)
-                cases = Cases(spread or Ensemble(forecast[stations].expand_dims("member", -1)), own)
-                found = _errors(cases, places, cells.shape, thresholds, fair)
-                if spread and name in sample.forecasts and not variable_of(own).circular:
-                    found |= _spread(cases, places, cells.shape, fair, totals[name])
-                totals[name] = {key: totals[name].get(key, 0) + more for key, more in found.items()}
-                part(progress, position, len(blocks))(done / len(forecasts))
+            slowest_first = list(forecasts)[::-1]
+            in_parallel(
+                partial(add, stations), slowest_first, part(progress, position, len(blocks))
+            )
         counted = observed.notnull().values
         values, group = observed.values[counted], cells.places(slice(None), counted)[0]
         uncertainty = ranks.uncertainty(values, group, len(cells.labels))

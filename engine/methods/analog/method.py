@@ -8,6 +8,7 @@ import param
 import xarray as xr
 
 from trueplume.engine.distributions import Distribution
+from trueplume.engine.kernels import kernel
 from trueplume.engine.kernels.lanes import padded
 from trueplume.engine.methods.analog import weights as learning
 from trueplume.engine.methods.analog.search import Search, listing, mean_error
@@ -167,11 +168,24 @@ def _threaded(errors: np.ndarray, days: Days) -> np.ndarray:
     Each lead finds its own analogs. Without this, a member would be no plausible day.
     """
     past = np.nan_to_num(days.observed - days.raw)
-    ages = days.lag.max(axis=1)[:, None, None] + np.arange(errors.shape[-1])
-    rows = np.maximum(np.arange(days.first, past.shape[1])[:, None] - ages, -1)
-    recent = np.pad(past, ((0, 0), (0, 1), (0, 0)))[np.arange(len(past))[:, None, None], rows]
-    ranks = recent.swapaxes(2, 3).argsort(kind="stable").argsort()
-    return np.take_along_axis(np.sort(errors), ranks, -1)
+    return _in_order_of(past, days.first - days.lag.max(axis=1), np.sort(errors))
+
+
+@kernel
+def _in_order_of(past: np.ndarray, latest: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """`latest` is each station's youngest known day, as seen from the first wanted one."""
+    stations, days, leads, members = ordered.shape
+    threaded, recent = np.empty_like(ordered), np.empty(members, np.float32)
+    for station, day, lead in np.ndindex(stations, days, leads):
+        for member in range(members):
+            then = latest[station] + day - member
+            recent[member] = past[station, then, lead] if then >= 0 else 0
+        for member in range(members):
+            rank, own = 0, recent[member]
+            for other in range(members):
+                rank += (recent[other] < own) | ((recent[other] == own) & (other < member))
+            threaded[station, day, lead, member] = ordered[station, day, lead, rank]
+    return threaded
 
 
 class Analog(AnalogSearch):
