@@ -71,7 +71,14 @@ def verify(
     spread = show != "scores" or (probabilistic and any(run.is_probabilistic for run in runs))
     first, second = (part(progress, step, 1 + spread) for step in (0, 1))
     cases = sample(
-        runs, period, chosen, cycle_hour=cycle_hour, leads=leads, units=units, progress=first
+        runs,
+        period,
+        chosen,
+        cycle_hour=cycle_hour,
+        leads=leads,
+        units=units,
+        references=[name for name in REFERENCES if name != "raw" or subject.has_model],
+        progress=first,
     )
     groups = [name for text in ([by] if isinstance(by, str) else by) for name in text.split(",")]
     thresholds = list(dict.fromkeys(thresholds))

@@ -55,7 +55,7 @@ def diagnosis(visitor, number):
             visitor.press(name)
 
 
-def visit(browser, workspace, stations, tour):
+def visit(browser, title, workspace, stations, tour):
     start = time.perf_counter()
     with serving(workspace) as url:
         for number, station in enumerate(stations):
@@ -63,7 +63,7 @@ def visit(browser, workspace, stations, tour):
                 start = time.perf_counter() if number else start
                 visitor = Visitor(context.new_page(), f"{url}?station={station}")
                 opening = "A further visitor" if number else "From `serve` to the first page"
-                waits[f"{opening} ({tour.__name__})"].append(time.perf_counter() - start)
+                waits[f"{opening}, {title}"].append(time.perf_counter() - start)
                 tour(visitor, number)
 
 
@@ -73,8 +73,8 @@ if __name__ == "__main__":
         correct(france, "o3", "kfan", start="2016-01-01")
         fullest = diagnose(france, "o3", "kfan").stations["n"].nlargest(VISITS).index
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        visit(browser, example().path, example().stations().index[:VISITS], shift)
-        visit(browser, france, fullest, diagnosis)
+        visit(browser, "example", example().path, example().stations().index[:VISITS], shift)
+        visit(browser, "France", france, fullest, diagnosis)
     print("| Wait | First | Median |\n|---|---|---|")
     for name, seconds in waits.items():
         print(f"| {name} | {seconds[0]:.2f} s | {median(seconds):.2f} s |")

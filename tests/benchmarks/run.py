@@ -23,6 +23,7 @@ COMMANDS = {
     "ingest ozone-france": "ingest w stations.csv observations.csv.gz forecasts.csv.gz",
     "correct, kfan for 2016": "correct w --variable o3 --method kfan --from 2016-01-01",
     "verify, that year": "verify w --variable o3",
+    "verify --no-probabilistic": "verify w --variable o3 --no-probabilistic",
 }
 sys.path.append(str(HERE.parent))
 
