@@ -1,6 +1,5 @@
 """The chosen station: its time series, its recent bias and its analogs."""
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -136,7 +135,7 @@ class Analogs(Card):
         daily, leads = selection.subject.is_daily, self._found["lead"].values
         position = nearest(selection, leads, daily)
         found = self._found.isel(lead=position)
-        dates = found["time"].values + (np.timedelta64(0) if daily else selection.clock.offset)
+        dates = found["time"].values + selection.clock.offset * (not daily)
         self._table.say(tables.analogs(found, dates))
         when = selection.clock.label(selection.cycle + leads[position] * HOUR, daily=daily)
         self.head(selection, f"For {when}, in {printed(selection.units)}")

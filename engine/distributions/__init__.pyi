@@ -1,5 +1,6 @@
 from .base import Distribution as Distribution
 from .ensemble import Ensemble as Ensemble
+from .ensemble import average as average
 from .ensemble import member_mean as member_mean
 from .ensemble import quantiles as quantiles
 from .fallback import with_fallback as with_fallback

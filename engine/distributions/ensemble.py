@@ -12,16 +12,21 @@ from trueplume.engine.schema.variables import variable_of
 Count = TypeVar("Count", float, xr.DataArray)
 
 
+def average(data: xr.DataArray) -> xr.DataArray:
+    """Over the members present. xarray's `mean` can warn of a case without any, in a thread."""
+    return data.sum("member", dtype=np.float64) / data.count("member")
+
+
 def member_mean(forecast: xr.DataArray) -> xr.DataArray:
     """The ensemble mean; a forecast without members is its own."""
     if "member" not in forecast.dims:
         return forecast
     if variable_of(forecast).circular:
         angle = np.radians(forecast.astype(np.float64))
-        east, north = (xr.apply_ufunc(part, angle).mean("member") for part in (np.sin, np.cos))
+        east, north = (average(xr.apply_ufunc(part, angle)) for part in (np.sin, np.cos))
         mean = xr.apply_ufunc(np.arctan2, east, north) * (180 / np.pi) % 360
     else:
-        mean = forecast.mean("member", dtype=np.float64)
+        mean = average(forecast)
     return mean.astype(np.float32).rename(forecast.name).assign_attrs(forecast.attrs)
 
 
@@ -48,7 +53,7 @@ class Ensemble(Distribution):
         return member_mean(self.values)
 
     def std(self) -> xr.DataArray:
-        variance = (self._from(self.mean()) ** 2).mean("member")
+        variance = average(self._from(self.mean()) ** 2)
         return labelled(variance**0.5, self.values)
 
     def quantile(self, levels: Points) -> xr.DataArray:
@@ -75,7 +80,7 @@ class Ensemble(Distribution):
         variable, points, std = variable_of(self.values), axis("value", values), self.std()
         width = (std * bandwidth(self.values.count("member"))).where(std != 0, np.inf)
         bells = xr.apply_ufunc(np.exp, -0.5 * (self._from(points) / width) ** 2)
-        density = bells.mean("member") / (width * np.sqrt(2 * np.pi))
+        density = average(bells) / (width * np.sqrt(2 * np.pi))
         possible = (points >= variable.bounds[0]) & (points <= variable.bounds[1])
         return labelled((density * possible).transpose(..., "value"), self.values, "1/({})")
 

@@ -48,7 +48,10 @@ def on_night(local_hours: np.ndarray, holiday: str, daily: bool) -> np.ndarray:
     ends = np.array([local_hours.min() - end, local_hours.max()], "datetime64[h]")
     first, last = ends.astype("datetime64[Y]")
     midnights = to_hours(
-        [np.datetime64(f"{year}-{holiday}") for year in np.arange(first, last + 1)]
+        [
+            np.datetime64(f"{year}-{holiday}")
+            for year in range(first.item().year, last.item().year + 1)
+        ]
     )
     return np.isin(local_hours, midnights[:, None] + np.arange(start, end))
 

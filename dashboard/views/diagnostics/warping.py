@@ -29,7 +29,8 @@ def cards(choose: Choose) -> list[Card]:
 def weeks(selection: Selection) -> dict[str, str]:
     cycles = selection.subject.cycles.astype("datetime64[D]")
     first, last = np.clip(np.array(dates(selection), cycles.dtype), cycles[0], cycles[-1])
-    starts = {f"From {words.date(day)}": str(day) for day in np.arange(first, last + 1, 7)}
+    week = np.timedelta64(7, "D")
+    starts = {f"From {words.date(day)}": str(day) for day in np.arange(first, last + week, week)}
     return {"Raw's worst": "", **starts}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import param
 import xarray as xr
 
-from trueplume.engine.distributions import Distribution
+from trueplume.engine.distributions import Distribution, average
 from trueplume.engine.kernels import kernel
 from trueplume.engine.kernels.lanes import padded
 from trueplume.engine.methods.analog import weights as learning
@@ -100,7 +100,7 @@ class AnalogSearch(DayByDay):
             return {"error": _threaded(self._listing(days)[..., 2], days)}
 
         errors = self.over_blocks(task, work, silent)["error"]
-        members = (errors + (result["value"] - errors.mean("member"))).values
+        members = (errors + (result["value"] - average(errors).astype(np.float32))).values
         return self.ensemble(task, errors.copy(False, task.variable.confine(members)), result)
 
     def ordinary(self, days: Days) -> np.ndarray:

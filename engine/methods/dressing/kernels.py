@@ -6,7 +6,7 @@ import numpy as np
 import param
 import xarray as xr
 
-from trueplume.engine.distributions import Ensemble, NormalMixture, member_mean
+from trueplume.engine.distributions import Ensemble, NormalMixture, average, member_mean
 from trueplume.engine.distributions.blocks import by_blocks
 from trueplume.engine.distributions.ensemble import bandwidth
 from trueplume.engine.methods.base import Task
@@ -46,7 +46,7 @@ class Ease(Dressing):
         raw, at = subject_of(forecasts), self.matched(fit, forecasts, "width")
         # SDm is |slope|·SDe, so scaling by SDe/SDm leaves the slope's sign, and never gives 0/0.
         deviations = (raw - member_mean(raw)) * xr.where(at["slope"] < 0, -1, 1)
-        members = like(raw, self.ensemble_mos(at, forecasts).mean("member") + deviations)
+        members = like(raw, average(self.ensemble_mos(at, forecasts)) + deviations)
         return NormalMixture(1.0, as_components(members), at["width"], raw=raw)
 
 
