@@ -46,13 +46,8 @@ def on_night(local_hours: np.ndarray, holiday: str, daily: bool) -> np.ndarray:
     """Which times fall in a holiday's night; for daily data, on either of its two dates."""
     start, end = (0, 48) if daily else NIGHT_HOURS
     ends = np.array([local_hours.min() - end, local_hours.max()], "datetime64[h]")
-    first, last = ends.astype("datetime64[Y]")
-    midnights = to_hours(
-        [
-            np.datetime64(f"{year}-{holiday}")
-            for year in range(first.item().year, last.item().year + 1)
-        ]
-    )
+    first, last = (moment.year for moment in ends.tolist())
+    midnights = to_hours([np.datetime64(f"{year}-{holiday}") for year in range(first, last + 1)])
     return np.isin(local_hours, midnights[:, None] + np.arange(start, end))
 
 

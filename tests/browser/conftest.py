@@ -2,8 +2,10 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import sync_playwright
-from visiting import Visitor, serving
+from playwright.sync_api import expect, sync_playwright
+from visiting import PATIENCE, Visitor, serving
+
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")

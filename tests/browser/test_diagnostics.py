@@ -1,7 +1,7 @@
 import numpy as np
 import rhythms
 from playwright.sync_api import expect
-from visiting import PATIENCE, serving
+from visiting import serving
 
 _OBSERVED_POWER = """() => {
     const data = [...Bokeh.documents[0].all_models].map((m) => m.data).find((d) => d?.power)
@@ -13,9 +13,9 @@ def test_from_the_table_of_stations_to_one_stations_rhythms(visit, tmp_path):
     with serving(rhythms.workspace(tmp_path).path) as url:
         visitor = visit(f"{url}?tab=diagnostics&section=outlook&method=kalman&station=S01")
         first = visitor.page.locator("tr[data-station]").first
-        expect(first).to_contain_text("Seattle", timeout=PATIENCE)
+        expect(first).to_contain_text("Seattle")
         visitor.press("Raw irregularity")
-        expect(first).to_contain_text("Tokyo", timeout=PATIENCE)
+        expect(first).to_contain_text("Tokyo")
 
         visitor.press("Seattle")
         visitor.press("Rhythms")

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from visiting import PATIENCE, serving
+from visiting import serving
 
 from trueplume import engine
 
@@ -49,12 +49,12 @@ def test_space_plays_and_days_are_marked(visit, site):
     visitor = visit(site)
     with visitor.changing() as page:
         page.keyboard.press(" ")
-    expect(page.locator("output")).to_contain_text("+4 h", timeout=PATIENCE)
+    expect(page.locator("output")).to_contain_text("+4 h")
     page.keyboard.press(" ")
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
     visitor.press("Daily")
-    expect(page.locator(".keys")).to_contain_text("24-hour mean", timeout=PATIENCE)
+    expect(page.locator(".keys")).to_contain_text("24-hour mean")
     page.get_by_label("Valid time").press("End")
     expect(page.locator("output")).to_contain_text("part day")
 

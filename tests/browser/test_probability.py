@@ -1,5 +1,4 @@
 from playwright.sync_api import expect
-from visiting import PATIENCE
 
 from trueplume import engine
 
@@ -18,7 +17,7 @@ def test_a_typed_threshold_changes_the_chances_and_stays_in_the_link(visit, site
     assert visit(visitor.page.url).text(".density") == visitor.text(".density")
 
     visitor.press("Quantile")
-    expect(page.locator(".legend")).to_contain_text("90% quantile", timeout=PATIENCE)
+    expect(page.locator(".legend")).to_contain_text("90% quantile")
 
 
 def test_gop_shows_its_variogram_and_other_fields_for_other_members(visit, site):

@@ -39,7 +39,7 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "pandas", "numba", "panel"} & set(loaded)
 
 
-def test_a_session_keeps_progress_off_standard_output(trueplume):
+def test_progress_stays_off_standard_output(trueplume):
     done = trueplume("correct full --variable pm25 --method kalman --method kfan --set members=5")
     assert done.out.startswith("kalman: ") and "for lack of history" in done.out
     assert "Correcting" in done.err
