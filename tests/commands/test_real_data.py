@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from ensembles import reference
 from support import command_line
 
 METHODS = ("raw", "running-mean", "kalman", "analog", "kfan")
@@ -56,8 +57,8 @@ def test_expected_rmse(trueplume, data, selection, expected):
 
 def test_kfan_gives_the_reference_rows(trueplume, shared):
     trueplume("export pm25-los-angeles --variable pm25 --method kfan --out la.csv")
-    reference = pd.read_csv(shared / "reference/kfan_los_angeles.csv.gz")
-    rows = reference.merge(pd.read_csv("la.csv"), how="left")
+    known = reference(shared, "kfan_los_angeles.csv.gz")
+    rows = known.merge(pd.read_csv("la.csv"), how="left")
     # The data ends in mid-cycle. The reference drops a predictor that lacks the next lead, where
     # Trueplume compares the lead alone, as at the end of any cycle.
     gaps = (rows["kfan"] - rows["pm25 [ug/m3]"]).abs().to_numpy()[:-1]
@@ -109,3 +110,11 @@ def test_calibration_beats_the_raw_ensemble_in_the_netherlands(trueplume):
     assert found.pop("raw") == pytest.approx(0.870, abs=5e-4)
     assert len(found) == 4
     assert found.max() <= 0.743
+
+
+def test_hersbachs_terms_of_the_dutch_ensemble(trueplume, shared):
+    line = "temperature-netherlands --variable temperature --method raw --lead 24"
+    row, known = scores(trueplume, line).loc["raw"], reference(shared, "hersbach.json")
+    names = {"n": "n", "crps": "CRPS", "reliability": "Reli", "resolution": "resolution_own"}
+    expected = {ours: known["knmi_lead24"][theirs] for ours, theirs in names.items()}
+    assert row[list(names)].to_dict() == pytest.approx(expected, rel=1e-4)
