@@ -11,8 +11,9 @@ from trueplume.dashboard.plots import odds as plots
 from trueplume.dashboard.plots import palette, tables, words
 from trueplume.dashboard.plots.canvas import thinning
 from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Chart, Choose, Tab, Text, box
-from trueplume.dashboard.views.maps import Atlas, Scene, explanation, scene_of
+from trueplume.dashboard.views.maps import Scene, explanation, scene_of
 from trueplume.dashboard.views.station import Series, station_of
 from trueplume.dashboard.views.timebar import Slider, nearest
 from trueplume.dashboard.views.widgets import Control, menu, switch
@@ -158,12 +159,13 @@ class Chances(Card):
     def draw(self, selection: Selection, data: tuple[Scene, int, list, list]) -> None:
         (scene, position, points, fields), about = data, question(selection)
         observed = selection.shown(scene.stations["observed"].values[:, position])
-        dots, unit, colours = observed, printed(selection.units), scene.palettes(selection)[0]
         if about.is_chance:
             points, fields = ([100 * values for values in each] for each in (points, fields))
             happened = observed > about.number if about.kind == "above" else observed < about.number
             dots, unit = np.where(np.isnan(observed), np.nan, 100 * happened), "%"
             colours = palette.banded(CHANCES, "PuBu" if about.kind == "below" else "RdPu")
+        else:
+            dots, unit, colours = observed, printed(selection.units), scene.palettes(selection)[0]
         self._atlas.lay_out(selection, scene.canvas, scene.stations["station"].values)
         self._atlas.entitle(selection)
         self._atlas.colour_by([colours] * 2, unit)

@@ -53,6 +53,15 @@ class Distribution(ABC):
             lambda part: part.sel({dim: at for dim, at in labels.items() if dim in part.dims})
         )
 
+    def reindex(self, **labels: Any) -> "Distribution":
+        """On those labels. A case that it lacks is missing."""
+
+        def laid_out(part: xr.DataArray) -> xr.DataArray:
+            there = {dim: at for dim, at in labels.items() if dim in part.dims}
+            return part.reindex(there, copy=False, fill_value=part.dtype == bool or np.nan)
+
+        return self.narrowed(laid_out)
+
     def narrowed(self, narrow: Narrowing) -> "Distribution":
         arrays = {name: a for name, a in vars(self).items() if isinstance(a, xr.DataArray)}
         return replace(self, **{name: narrow(array) for name, array in arrays.items()})

@@ -59,11 +59,12 @@ def at_stations(
     once = Period(cycle, cycle)
     spread = days.distribution(run, once, statistic, ids, partial=True)
     if spread is None:
-        value = results.values(run, once, ids)
         if statistic:
-            value = days.of_run(run, once, statistic, ids)["value"].rename(value.name)
+            value = days.of_run(run, once, statistic, ids)["value"].rename(run.variable.name)
+        else:
+            value = results.values(run, once, ids)
         spread = Ensemble(value.expand_dims(member=1, axis=-1))
-    return spread.narrowed(lambda part: _at(part, cycle=cycle, lead=lead))
+    return spread.reindex(cycle=[cycle], lead=[lead]).isel(cycle=0, lead=0)
 
 
 def on_grid(
@@ -130,10 +131,3 @@ def parameters(run: Run, cycle: np.datetime64, lead: int, station: str | None) -
         if any(table.notnull().any() for table in fit.values()):
             return fit
     raise TrueplumeError("There is too little history for a fit, so the raw forecast stands.")
-
-
-def _at(part: xr.DataArray, **labels: object) -> xr.DataArray:
-    there = {dim: [label] for dim, label in labels.items() if dim in part.dims}
-    return part.reindex(there, fill_value=True if part.dtype == bool else np.nan).squeeze(
-        list(there)
-    )

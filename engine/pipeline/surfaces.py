@@ -69,9 +69,7 @@ def _from_stations(
     run.subject.require_forecasts(once)
     spread = days.distribution(run, once, statistic, partial=True)
     assert spread is not None
-    at = spread.narrowed(
-        lambda part: part.reindex({"lead": centre["lead"].values} if "lead" in part.dims else {})
-    )
+    at = spread.reindex(lead=centre["lead"].values)
     offsets = variable.difference(at.quantile(LEVELS), at.mean()).squeeze(["cycle", "lead"])
     table = offsets.transpose("station", "quantile").values
     # Spreading fades with distance. That suits a correction, but no doubt shrinks far from data.

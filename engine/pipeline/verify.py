@@ -82,13 +82,15 @@ def verify(
     )
     groups = [name for text in ([by] if isinstance(by, str) else by) for name in text.split(",")]
     thresholds = list(dict.fromkeys(thresholds))
-    table = cases.scores(groups, thresholds)
-    if spread:
-        sums = tally(cases, runs, period, chosen, groups, thresholds, fair=fair, progress=second)
-        if show == "scores":
-            table = arranged(table.assign(**sums.scores()), table.attrs["by"])
-        else:
-            table = sums.histograms() if show == "histogram" else sums.diagrams()
+    sums = partial(tally, cases, runs, period, chosen, groups, thresholds, progress=second)
+    if show == "histogram":
+        table = sums().histograms()
+    elif show == "reliability":
+        table = sums().diagrams()
+    else:
+        table = cases.scores(groups, thresholds)
+        if spread:
+            table = arranged(table.assign(**sums(fair=fair).scores()), table.attrs["by"])
     table.attrs |= {
         "units": cases.observed.attrs["units"],
         "simulated": subject.workspace.simulated,
@@ -174,7 +176,7 @@ def tally(
     def spread(name: str, ids: np.ndarray) -> Distribution | None:
         run = named[name]
         found = days.distribution(run, period, statistic, ids)
-        found = found and found.narrowed(lambda part: _on(part, axes))
+        found = found and found.reindex(**axes)
         if found and statistic:  # a day can be complete though none of its members is
             value = with_units(values[name].sel(station=ids), run.variable.units)
             return with_fallback(found, value)
@@ -182,10 +184,6 @@ def tally(
 
     sources = {name: partial(spread, name) for name in named}
     return Tally.of(cases, sources, by, thresholds, fair=fair, progress=progress)
-
-
-def _on(data: xr.DataArray, axes: dict[str, np.ndarray]) -> xr.DataArray:
-    return data.reindex({dim: at for dim, at in axes.items() if dim in data.dims}, copy=False)
 
 
 def _references(runs: Sequence[Run], names: Sequence[str]) -> dict[str, Run]:

@@ -40,10 +40,8 @@ def gaps(
         sums[g, last, 0] += max(y - x[count - 1], 0)
         sums[g, last, 1] += y > x[count - 1]
         for i in range(1, count):
-            within, gap = (
-                min(max(y, x[i - 1]), x[i]),
-                min(max(round(i * last / count), 1), last - 1),
-            )
+            within = min(max(y, x[i - 1]), x[i])
+            gap = min(max(round(i * last / count), 1), last - 1)
             sums[g, gap, 0] += within - x[i - 1]
             sums[g, gap, 1] += x[i] - within
     return sums

@@ -34,12 +34,13 @@ def _gilbert(s: SimpleNamespace) -> np.ndarray:
     return (s.hits - by_chance) / (s.hits + s.false_alarms + s.misses - by_chance)
 
 
-def _skill(reference: str) -> Score:
+def _skill(reference: str, label: str, total: str, power: float = 1) -> Score:
+    """Of a score that is the mean of `total`, to that power."""
     return Score(
         f"Skill against {reference}",
-        f"The part of {reference}'s RMSE that is removed. Above 0 beats it; 1 is perfect.",
+        f"The part of {reference}'s {label} that is removed. Above 0 beats it; 1 is perfect.",
         1,
-        lambda s: 1 - np.sqrt(s.square / getattr(s, f"square_{reference}")),
+        lambda s: 1 - (getattr(s, total) / getattr(s, f"{total}_{reference}")) ** power,
     )
 
 
@@ -103,7 +104,7 @@ CONTINUOUS = {
     "mean_forecast": Score("Mean forecast", "", None, lambda s: s.f / s.n, True, linear=True),
     "mean_observed": Score("Mean observed", "", None, lambda s: s.y / s.n, True, linear=True),
 }
-SKILL = {f"skill_{reference}": _skill(reference) for reference in REFERENCES}
+SKILL = {f"skill_{name}": _skill(name, "RMSE", "square", 0.5) for name in REFERENCES}
 THRESHOLD = {
     "pod": Score(
         "Probability of detection",
@@ -144,15 +145,6 @@ THRESHOLD = {
 }
 
 
-def _mean_skill(score: str, label: str, reference: str) -> Score:
-    return Score(
-        f"Skill against {reference}",
-        f"The part of {reference}'s {label} that is removed. Above 0 beats it; 1 is perfect.",
-        1,
-        lambda s: 1 - getattr(s, score) / getattr(s, f"{score}_{reference}"),
-    )
-
-
 def _coverage(percent: int) -> Score:
     return Score(
         f"{percent}% coverage",
@@ -180,7 +172,7 @@ CRPS = {
         lambda s: s.crps / s.n,
         True,
     ),
-    **{f"crps_skill_{name}": _mean_skill("crps", "CRPS", name) for name in REFERENCES},
+    **{f"crps_skill_{name}": _skill(name, "CRPS", "crps") for name in REFERENCES},
 }
 SPREAD = {
     "mae_median": Score(
@@ -236,6 +228,6 @@ BRIER = {
         0,
         lambda s: s.brier / s.n,
     ),
-    **{f"brier_skill_{name}": _mean_skill("brier", "Brier score", name) for name in REFERENCES},
+    **{f"brier_skill_{name}": _skill(name, "Brier score", "brier") for name in REFERENCES},
 }
 SCORES = CONTINUOUS | SKILL | THRESHOLD | CRPS | SPREAD | HERSBACH | BRIER

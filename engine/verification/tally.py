@@ -54,7 +54,7 @@ class Tally:
         progress: Progress = silent,
     ) -> "Tally":
         """A forecast without a distribution counts as an ensemble of one."""
-        observed, thresholds = sample.observed, list(dict.fromkeys(map(float, thresholds)))
+        observed, thresholds = sample.observed, list(map(float, thresholds))
         cells = Cells.of(observed, sample.stations, by, in_blocks=True)
         forecasts = {**sample.references, **sample.forecasts}
         step = max(CASES_AT_A_TIME // observed[0].size, 1)
@@ -123,13 +123,12 @@ class Tally:
 
     def histograms(self) -> pd.DataFrame:
         """The `count` and `share` in each `bin`, from 1, of a `kind` that is rank or PIT."""
-        tables = [
-            self._rows(name, counts.shape[1], kind=kind, count=counts, share=counts / n)
-            for name in self.methods
-            for kind in ("rank", "PIT")
-            if (counts := self.totals[name].get(kind)) is not None
-            for n in [counts.sum(1, keepdims=True)]
-        ]
+        tables = []
+        for name in self.methods:
+            if kind := _kind(self.totals[name]):
+                count = self.totals[name][kind]
+                share = count / count.sum(1, keepdims=True)
+                tables.append(self._rows(name, count.shape[1], kind=kind, count=count, share=share))
         if not tables:
             raise TrueplumeError("Histograms need an ensemble, and no direction.")
         return pd.concat(tables, ignore_index=True)
@@ -157,6 +156,11 @@ class Tally:
         return pd.DataFrame({"method": method, **labels, "bin": numbers, **flat})
 
 
+def _kind(totals: Totals) -> str | None:
+    """Of the histogram among them."""
+    return next((kind for kind in ("rank", "PIT") if kind in totals), None)
+
+
 def _summed(values: np.ndarray, places: Places, shape: tuple[int, int]) -> np.ndarray:
     return np.bincount(places[0] * shape[1] + places[1], values, prod(shape)).reshape(shape)
 
@@ -181,9 +185,8 @@ def _spread(
 ) -> Totals:
     found: Totals = {name: _summed(each, places, shape) for name, each in cases.spread().items()}
     # Stations without a fit have the raw members, so the first stations settle the bins for all.
-    kind = "rank" if isinstance(cases.forecast, Ensemble) else "PIT"
-    kind = next((each for each in ("rank", "PIT") if each in earlier), kind)
-    bins = earlier.get(kind, np.zeros((0, cases.ordered.shape[1] + 1))).shape[1]
+    kind = _kind(earlier) or ("rank" if isinstance(cases.forecast, Ensemble) else "PIT")
+    bins = earlier[kind].shape[1] if earlier else cases.ordered.shape[1] + 1
     found[kind] = ranks.histogram(*cases.ranks(), places[0], shape[0], bins)
     if not fair:  # the terms add up to the plain CRPS
         found["gaps"] = ranks.gaps(cases.ordered, cases.outcomes, places[0], shape[0], bins)

@@ -3,18 +3,16 @@
 python tests/benchmarks/irregularity.py [METHOD...]
 """
 
-import os
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from run import SHARED
 
 from trueplume.engine import diagnose, ingest
 from trueplume.engine.diagnostics.network import rank_correlation
 
-SHARED = Path(os.environ.get("TRUEPLUME_SHARED", Path(__file__).parents[3] / "shared"))
 SPLIT = "2016-01-01"
 
 

@@ -6,16 +6,14 @@ A row departs from REFERENCE in what it names, and gives the mean over the seeds
 of least RMSE is its default.
 """
 
-import os
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from run import SHARED
 
 from trueplume.engine import correct, ingest, verify
 
-SHARED = Path(os.environ.get("TRUEPLUME_SHARED", Path(__file__).parents[3] / "shared"))
 VALIDATION = {"start": "2015-07-01", "end": "2015-12-30"}  # no forecast in it is valid in 2016
 SEEDS = (0, 1, 2)
 EPISODE = 120  # µg/m³ in an hour

@@ -3,7 +3,6 @@
 python tests/benchmarks/page.py
 """
 
-import os
 import shutil
 import sys
 import time
@@ -14,13 +13,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
+from run import SHARED
 
 from trueplume.engine import correct, diagnose, example, ingest
 
 sys.path.append(str(Path(__file__).parents[1]))
 from visiting import Visitor, serving
 
-SHARED = Path(os.environ.get("TRUEPLUME_SHARED", Path(__file__).parents[3] / "shared"))
 VISITS = 5  # each to a station that the server has not shown yet
 DIAGNOSTICS = ("Diagnostics", "Timing", "Season and weather", "Rhythm and skill", "Where it helps")
 waits = defaultdict(list)

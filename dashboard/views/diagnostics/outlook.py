@@ -11,9 +11,10 @@ from trueplume.dashboard.plots import tables
 from trueplume.dashboard.plots.canvas import Canvas
 from trueplume.dashboard.plots.diagnostics import clouds, findings, ranking
 from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text
 from trueplume.dashboard.views.diagnostics import base
-from trueplume.dashboard.views.maps import Atlas, canvas_of
+from trueplume.dashboard.views.maps import canvas_of
 from trueplume.dashboard.views.verification.base import Charts, described
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress

@@ -8,9 +8,9 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from trueplume.dashboard.plots import words
+from trueplume.dashboard.plots import tables, words
 from trueplume.dashboard.selection import Selection, one_of
-from trueplume.dashboard.views.cards import Card, Chart, box
+from trueplume.dashboard.views.cards import Card, Chart, Text, box
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import verify
 from trueplume.engine.pipeline.runs import Run
@@ -109,8 +109,11 @@ def tally(
 
 
 def _runs(selection: Selection) -> list[Run]:
-    subject = selection.subject
-    return [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+    def find() -> list[Run]:
+        subject = selection.subject
+        return [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+
+    return selection.remember("compared runs", ("method", "compare"), find)
 
 
 def grouped(selection: Selection, progress: Progress, *by: str) -> pd.DataFrame:
@@ -134,6 +137,26 @@ def described(selection: Selection, statistic: Statistic | None = None) -> str:
 
 class Scored(Card):
     uses = USES
+
+
+class Table(Scored):
+    """A card with a row of scores for each method."""
+
+    def __init__(self) -> None:
+        self._table = Text("table scores")
+        super().__init__("wide fitted", self._table)
+
+    def show_scores(
+        self,
+        selection: Selection,
+        data: pd.DataFrame,
+        names: Sequence[str],
+        *notes: str,
+        counts: Sequence[str] = (),
+    ) -> None:
+        self._table.say(tables.scorecard(data, names, colours(selection, data["method"]), counts))
+        shared = f"{data['n'].iloc[0]:,} cases that all methods share"
+        self.head(selection, " · ".join([shared, *notes]))
 
 
 class Charts(Scored):

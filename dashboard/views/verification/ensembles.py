@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from trueplume.dashboard.plots import scores, tables, words
+from trueplume.dashboard.plots import scores, words
 from trueplume.dashboard.selection import Selection
-from trueplume.dashboard.views.cards import Card, Choose, Text
+from trueplume.dashboard.views.cards import Card, Choose
 from trueplume.dashboard.views.verification import base, thresholds
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress
@@ -54,10 +54,10 @@ def _holding(table: pd.DataFrame, column: str, selection: Selection) -> pd.DataF
     raise TrueplumeError("Single values have none. Choose an analog or an ensemble method.")
 
 
-class Table(Tallied):
+class Table(Tallied, base.Table):
     def __init__(self, names: Sequence[str]) -> None:
-        self._names, self._table = names, Text("table scores")
-        super().__init__("wide fitted", self._table)
+        self._names = names
+        super().__init__()
 
     def title(self, selection: Selection) -> str:
         return f"The whole distribution: {base.described(selection)}"
@@ -67,9 +67,8 @@ class Table(Tallied):
 
     def draw(self, selection: Selection, data: pd.DataFrame) -> None:
         names = [name for name in self._names if name in data]
-        self._table.say(tables.scorecard(data, names, base.colours(selection, data["method"])))
-        unit = f"errors in {printed(selection.units)} · " * ("crps" in names)
-        self.head(selection, f"{data['n'].iloc[0]:,} cases that all share · {unit}best in bold")
+        unit = [f"errors in {printed(selection.units)}"] if "crps" in names else []
+        self.show_scores(selection, data, names, *unit, "best in bold")
 
 
 class BrierTable(ByThreshold, Table):
@@ -89,11 +88,12 @@ class Along(Tallied, base.Charts):
 
     def load(self, selection: Selection, progress: Progress) -> tuple[str, pd.DataFrame]:
         tally = self.tally(selection, progress)
-        (by,), table = tally.labels, tally.scores(intervals=False)
+        (by,) = tally.labels
         if self._score == "bias":
             table = base.grouped(selection, progress, str(by))
             table = table[table["method"].isin(tally.methods)]
-        table = _holding(table, self._score, selection)
+        else:
+            table = _holding(tally.scores(intervals=False), self._score, selection)
         return str(by), table.assign(x=table[by] if by == "lead" else pd.to_datetime(table[by]))
 
     def draw(self, selection: Selection, data: tuple[str, pd.DataFrame]) -> None:

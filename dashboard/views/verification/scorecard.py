@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from trueplume.dashboard.plots import scores, tables
+from trueplume.dashboard.plots import scores
 from trueplume.dashboard.selection import Selection
-from trueplume.dashboard.views.cards import Card, Choose, Text
+from trueplume.dashboard.views.cards import Card, Choose
 from trueplume.dashboard.views.verification import base
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
@@ -17,11 +17,7 @@ def cards(choose: Choose) -> list[Card]:
     return [Scorecard(), *map(ScoreBy, ("lead", "hour", "month", "region"))]
 
 
-class Scorecard(base.Scored):
-    def __init__(self) -> None:
-        self._table = Text("table scores")
-        super().__init__("wide fitted", self._table)
-
+class Scorecard(base.Table):
     def title(self, selection: Selection) -> str:
         return f"Scorecard: {base.described(selection)}"
 
@@ -31,12 +27,11 @@ class Scorecard(base.Scored):
 
     def draw(self, selection: Selection, data: pd.DataFrame) -> None:
         names = [name for name in SCORES if f"{name}_low" in data and data[name].notna().any()]
-        self._table.say(tables.scorecard(data, names, base.colours(selection, data["method"])))
-        self.head(
-            selection,
-            f"{data['n'].iloc[0]:,} cases that all methods share · errors in "
-            f"{printed(selection.units)} · best in bold · 95% intervals from resampled days",
+        unit, intervals = (
+            f"errors in {printed(selection.units)}",
+            "95% intervals from resampled days",
         )
+        self.show_scores(selection, data, names, unit, "best in bold", intervals)
 
 
 class ScoreBy(base.Charts):

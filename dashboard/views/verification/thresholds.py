@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from trueplume.dashboard.plots import scores, tables, words
+from trueplume.dashboard.plots import scores, words
 from trueplume.dashboard.selection import Selection
-from trueplume.dashboard.views.cards import Card, Choose, Text
+from trueplume.dashboard.views.cards import Card, Choose
 from trueplume.dashboard.views.verification import base
 from trueplume.engine.pipeline import story
 from trueplume.engine.schema.errors import TrueplumeError
@@ -66,12 +66,8 @@ def _scores(selection: Selection, progress: Progress) -> pd.DataFrame:
     )
 
 
-class Contingency(base.Scored):
+class Contingency(base.Table):
     uses = (*base.USES, "threshold")
-
-    def __init__(self) -> None:
-        self._table = Text("table scores")
-        super().__init__("wide fitted", self._table)
 
     def title(self, selection: Selection) -> str:
         return described(selection)
@@ -81,9 +77,7 @@ class Contingency(base.Scored):
         return table[table["threshold"] == chosen(selection)]
 
     def draw(self, selection: Selection, data: pd.DataFrame) -> None:
-        colours = base.colours(selection, data["method"])
-        self._table.say(tables.scorecard(data, list(THRESHOLD), colours, COUNTS))
-        self.head(selection, f"{data['n'].iloc[0]:,} cases that all methods share · best in bold")
+        self.show_scores(selection, data, list(THRESHOLD), "best in bold", counts=COUNTS)
 
 
 class ByThreshold(base.Charts):
