@@ -39,12 +39,11 @@ def workspace(path):
         "wind_direction": direction,
         "wind_speed": rng.uniform(1, 9, len(hours)),
     }
-    axes = {"station": ids, "cycle": times[::24], "lead": np.arange(24)}
+    axes = {"station": ids, "cycle": times[::24], "lead": np.arange(48)}
+    valid = (hours[::24, None] + axes["lead"]) % len(hours)
     return deliver(
         path,
         stations=stations,
         observations=[array("o3", observed, station=ids, time=times)],
-        forecasts=[
-            array(name, values.reshape(-1, DAYS, 24), **axes) for name, values in forecasts.items()
-        ],
+        forecasts=[array(name, values[..., valid], **axes) for name, values in forecasts.items()],
     )

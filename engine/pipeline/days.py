@@ -19,6 +19,7 @@ from trueplume.engine.schema.variables import Statistic, Variable
 
 # How far back the cycles that fill a day's elapsed hours can lie.
 FILL = (daily.ELAPSED + daily.PREVIOUS_CYCLE_HOURS) * HOUR
+MOST_HOURS_SEEN = 12
 
 
 def statistic_of(subject: Subject, name: str | None) -> Statistic:
@@ -48,6 +49,11 @@ def of_run(
     whole = member_mean(daily.counted(days))
     value = whole.fillna(member_mean(days["value"].rename(whole.name)))
     return days.max("member", keep_attrs=True).assign(value=value, complete=whole.notnull())
+
+
+def still_ahead(days: xr.Dataset) -> xr.DataArray:
+    """A run that had already observed most of a day did not forecast it."""
+    return days.get("observed_hours", xr.DataArray(0)) <= MOST_HOURS_SEEN
 
 
 def distribution(

@@ -57,6 +57,9 @@ def timeline(
             parts["raw_fan" if name == "raw" else "fan"] = fan
             fitted = not isinstance(spread, Ensemble)
             parts |= {"members": spread.members()} if members and name != "raw" else {}
+    if statistic:
+        ahead = days.still_ahead(daily) | (daily["cycle"] == cycle)
+        parts = {name: table.where(ahead) for name, table in parts.items()}
     parts["previous"] = parts["corrected"].isel(cycle=slice(-2, -1))
     for name in () if statistic else WEATHER:
         series = subject.workspace.forecasts(name, subject.source)

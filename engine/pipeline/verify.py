@@ -125,7 +125,8 @@ def sample(
     for position, (key, run) in enumerate(distinct.items()):
         step = part(progress, position, len(distinct))
         if statistic:
-            forecast = daily_values.counted(days.of_run(run, period, statistic, ids, step))
+            found = days.of_run(run, period, statistic, ids, step)
+            forecast = daily_values.counted(found).where(days.still_ahead(found))
         else:
             forecast = results.values(run, period, ids, step)
         loaded[key] = with_units(_selected(forecast, cycle_hour, leads), unit)

@@ -82,6 +82,15 @@ def test_the_time_series_and_analogs_hold_the_stored_values(tmp_path):
     assert float(line["corrected"] - raw.sel(cycle=cycle)) == pytest.approx(correction, abs=1e-3)
 
 
+def test_a_past_day_shows_a_forecast_and_not_a_late_run_that_had_seen_it(tmp_path):
+    data = make_data(stations=1, cycle_hours=(6, 12), leads=range(48), gaps=0)
+    data.raw[:], data.observed[:] = 34, 10
+    run = Subject.of(data.workspace(tmp_path), "pm25").run("persistence")
+    line = story.timeline(run, data.cycles[-1], "S00", "mean").isel(time=-6)
+    # In Seattle, 12 UTC has seen 4 hours of the day, and the next 06 UTC has seen 22.
+    assert line["raw"] == (4 * 10 + 20 * 34) / 24
+
+
 @pytest.mark.parametrize("view", VIEWS, ids=str)
 @pytest.mark.parametrize(
     "choices", [{"period": "daily", "area": "West"}, {"look": "dark"}], ids=str

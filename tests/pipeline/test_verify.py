@@ -115,3 +115,10 @@ def test_one_lead_makes_no_day(tmp_path):
     workspace = make_data("o3", leads=[24]).workspace(tmp_path)
     with pytest.raises(TrueplumeError, match="too few hours"):
         verify(workspace, "o3", daily=True)
+
+
+def test_a_day_that_the_run_had_mostly_observed_is_not_scored(tmp_path):
+    data = make_data(stations=1, cycle_hours=(6, 12), leads=range(48), gaps=0)
+    table = verify(data.workspace(tmp_path), "pm25", daily=True, by="lead")
+    # In Seattle, 06 UTC has seen 22 hours of the day at lead −30, and 12 UTC 4 of that at −12.
+    assert table["lead"].min() == -12
