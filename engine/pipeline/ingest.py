@@ -1,27 +1,24 @@
 """Files into a workspace."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
-import numpy as np
-import pandas as pd
 import xarray as xr
 
 from trueplume.engine import readers
 from trueplume.engine.pipeline import stations as station_lists
+from trueplume.engine.pipeline.ingest_grids import add_grids
 from trueplume.engine.schema.delivery import Account, Delivery
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import ANALYSIS, DEFAULT_SOURCE, is_daily
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import CATALOGUE, with_units
 from trueplume.engine.workspace import Workspace
-from trueplume.engine.workspace.files import Batch
 from trueplume.engine.workspace.folder import Location, source_name
-from trueplume.engine.workspace.grids import cycle_of
 
 
 @dataclass(frozen=True)
@@ -38,21 +35,20 @@ def ingest(
     files: Location | Iterable[Location],
     *,
     source: str = DEFAULT_SOURCE,
-    units: Mapping[str, str] | None = None,
-    date_order: Literal["dmy", "mdy"] | None = None,
-    timezone: str | None = None,
-    issue_time: str | None = None,
     progress: Progress = silent,
+    **hints: Any,
 ) -> Report:
     """Read files into a workspace, which is created if need be. A bad file changes nothing.
 
     Where files overlap, with each other or with what is stored, the later one wins.
+    `hints` are the fields of `readers.Hints`, for what a file cannot say.
     """
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
     source, deliveries = source_name(source), []
-    hints = readers.Hints(units or {}, date_order, timezone, issue_time, source == ANALYSIS)
+    given = {name: hint for name, hint in hints.items() if hint is not None}
+    known = readers.Hints(**given, analysis=source == ANALYSIS)
     for path in paths:
-        deliveries.append(readers.read(path, hints))
+        deliveries.append(readers.read(path, known))
         progress(len(deliveries) / len(paths) / 2)
     notes = store(Workspace.create(workspace), deliveries, source, part(progress, 1, 2))
     return Report([delivery.account for delivery in deliveries], notes)
@@ -88,7 +84,7 @@ def store(
 
         moved = station_lists.moved(before, stations)
         rest = part(progress, 1, 2)
-        beyond = _add_grids(workspace, batch, grids, source, units, stations, moved, rest)
+        beyond = add_grids(workspace, batch, grids, source, units, stations, moved, rest)
         # Last, so that after a crash the next ingest still sees which stations are new.
         if not station_lists.same(before, stations):
             workspace.write_stations(batch, stations)
@@ -141,49 +137,6 @@ def _check_kinds(workspace: Workspace, arrays: list[xr.DataArray], source: str) 
                 f"The source {source!r} cannot hold both {' and '.join(sorted(found))} of {name}. "
                 "Give one of them a name of its own with --source."
             )
-
-
-def _add_grids(
-    workspace: Workspace,
-    batch: Batch,
-    grids: list[xr.DataArray],
-    source: str,
-    units: Mapping[str, str],
-    stations: pd.DataFrame,
-    moved: pd.DataFrame,
-    progress: Progress,
-) -> set[str]:
-    """Store new grids and interpolate them to all stations, and stored ones to those that moved.
-
-    Returns the stations that lie beyond a grid.
-    """
-    cycles: dict[tuple[str, str, np.datetime64], list[xr.DataArray]] = defaultdict(list)
-    for grid in grids:
-        cycles[source, str(grid.name), cycle_of(grid)].append(grid)
-    for other in workspace.sources() if len(moved) else []:
-        for name in workspace.forecast_variables(other):
-            for cycle in workspace.grids(name, other).cycles:
-                cycles.setdefault((other, name, cycle), [])
-    if not cycles:
-        return set()
-
-    from trueplume.engine.spatial.grid import interpolate  # slow to import, and tables need none
-
-    interpolated, beyond = defaultdict(list), set()
-    for done, ((owner, name, cycle), parts) in enumerate(cycles.items(), 1):
-        stored = workspace.grids(name, owner)
-        parts = [with_units(p.compute().astype(np.float32, copy=False), units[name]) for p in parts]
-        whole = stored.add(batch, parts) if parts else stored.read(cycle)
-        targets = stations if parts else moved
-        if len(targets):
-            values = interpolate(whole, targets)
-            interpolated[owner, name].append(values)
-            blank = np.isnan(values.values).reshape(len(targets), -1).all(axis=1)
-            beyond |= set(targets.index[blank & targets["lat"].notna()])
-        progress(done / len(cycles))
-    for (owner, name), arrays in interpolated.items():
-        workspace.interpolated(name, owner).add(batch, arrays, blanks_win=True)
-    return beyond
 
 
 def _listed(what: str, ids: set[str]) -> list[str]:

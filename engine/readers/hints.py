@@ -18,6 +18,7 @@ class Hints:
     timezone: str | None = None
     issue_time: str | None = None
     analysis: bool = False  # each field is of its own time, with no lead
+    region: tuple[float, float, float, float] | None = None  # west, south, east, north to keep
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):

@@ -41,3 +41,4 @@ class Delivery:
     observations: list[xr.DataArray] = field(default_factory=list)
     forecasts: list[xr.DataArray] = field(default_factory=list)
     grids: list[xr.DataArray] = field(default_factory=list)
+    source: str | None = None  # whose forecasts they evidently are, for a user who names none
