@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from trueplume.engine.schema.variables import CATALOGUE, with_units
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.folder import Location, source_name
 
+RIVAL = "rival"
+
 
 @dataclass(frozen=True)
 class Report:
@@ -34,17 +37,18 @@ def ingest(
     workspace: Location,
     files: Location | Iterable[Location],
     *,
-    source: str = DEFAULT_SOURCE,
+    source: str | None = None,
     progress: Progress = silent,
     **hints: Any,
 ) -> Report:
     """Read files into a workspace, which is created if need be. A bad file changes nothing.
 
     Where files overlap, with each other or with what is stored, the later one wins.
+    Forecasts go to `source`, or else to the one that the file shows them to be from.
     `hints` are the fields of `readers.Hints`, for what a file cannot say.
     """
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
-    source, deliveries = source_name(source), []
+    source, deliveries = None if source is None else source_name(source), []
     given = {name: hint for name, hint in hints.items() if hint is not None}
     known = readers.Hints(**given, analysis=source == ANALYSIS)
     for path in paths:
@@ -57,45 +61,58 @@ def ingest(
 def store(
     workspace: Workspace,
     deliveries: Sequence[Delivery],
-    source: str = DEFAULT_SOURCE,
+    source: str | None = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Add deliveries, all or none, and say what the user should know."""
     observations = [array for delivery in deliveries for array in delivery.observations]
-    forecasts = [array for delivery in deliveries for array in delivery.forecasts]
-    grids = [array for delivery in deliveries for array in delivery.grids]
+    forecasts, grids = defaultdict(list), defaultdict(list)
+    for delivery in deliveries:
+        forecasts[_source_for(delivery, source)] += delivery.forecasts
+        grids[_source_for(delivery, source)] += delivery.grids
+    at_stations = [*observations, *chain(*forecasts.values())]
     with workspace.writing() as batch:
-        units, notes = _storage_units(workspace, observations + forecasts + grids)
-        _check_kinds(workspace, forecasts + grids, source)
+        units, notes = _storage_units(workspace, [*at_stations, *chain(*grids.values())])
+        for owner in forecasts:
+            _check_kinds(workspace, forecasts[owner] + grids[owner], owner)
         before = workspace.stations()
         stations = station_lists.updated(before, deliveries, notes)
 
         series = defaultdict(list)
-        for array in observations + forecasts:
-            series[str(array.name), "time" in array.dims, is_daily(array)].append(array)
-        for done, ((name, observed, daily), arrays) in enumerate(series.items(), 1):
+        for owner, arrays in [("", observations), *forecasts.items()]:
+            for array in arrays:
+                series[owner, str(array.name), is_daily(array)].append(array)
+        for done, ((owner, name, daily), arrays) in enumerate(series.items(), 1):
             target = (
-                workspace.observations(name, daily=daily)
-                if observed
-                else workspace.forecasts(name, source)
+                workspace.forecasts(name, owner)
+                if owner
+                else workspace.observations(name, daily=daily)
             )
             target.add(batch, [with_units(array, units[name]) for array in arrays])
             progress(done / len(series) / 2)
 
-        moved = station_lists.moved(before, stations)
-        rest = part(progress, 1, 2)
-        beyond = add_grids(workspace, batch, grids, source, units, stations, moved, rest)
+        moved, beyond = station_lists.moved(before, stations), set()
+        for done, (owner, arrays) in enumerate(grids.items()):
+            rest = part(part(progress, 1, 2), done, len(grids))
+            beyond |= add_grids(workspace, batch, arrays, owner, units, stations, moved, rest)
+            moved = moved[:0]
         # Last, so that after a crash the next ingest still sees which stations are new.
         if not station_lists.same(before, stations):
             workspace.write_stations(batch, stations)
         notes += [] if len(batch) else ["The workspace already held all of this."]
 
-    ids = {str(id_) for array in observations + forecasts for id_ in array["station"].values}
+    ids = {str(id_) for array in at_stations for id_ in array["station"].values}
     unlocated = ids - set(stations.dropna(subset="lat").index)
     notes += _listed("Stations with data but no position, kept off the map until listed", unlocated)
     notes += _listed("Stations beyond a grid, with no forecast from it", beyond)
     progress(1)
     return notes
+
+
+def _source_for(delivery: Delivery, named: str | None) -> str:
+    """A rival's corrected product never lands on the raw forecasts that it came with."""
+    own = delivery.source or DEFAULT_SOURCE
+    return own if named is None or (own.endswith(RIVAL) and not named.endswith(RIVAL)) else named
 
 
 def _storage_units(

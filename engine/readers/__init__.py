@@ -1,5 +1,6 @@
 """Files in, arrays out. A file is known by its content, not its name."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -9,17 +10,13 @@ from trueplume.engine.schema.errors import TrueplumeError
 
 __all__ = ["Hints", "read"]
 
-# How a file begins, and the module whose `read` takes it. The first match counts.
+# The module whose `read` takes a file, and how the file begins. The first match counts.
 _READERS = {
-    (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): "netcdf",
-    (b"",): "table",
+    "netcdf": rb"CDF[\x01\x02\x05]|\x89HDF",
+    "grib": rb"(?s).{0,200}?GRIB...[\x01\x02]",  # a WMO bulletin's heading may come first
+    "table": rb"",
 }
-_REFUSED = {
-    b"GRIB": "GRIB is not supported. Convert it to CF NetCDF.",
-    b"PK\x03\x04": "This is a workbook or a zip archive. Save or unpack the table as CSV.",
-    b"\xd0\xcf\x11\xe0": "This is a workbook. Save the table as CSV.",
-    b"PAR1": "Parquet is not supported. Save the table as CSV.",
-}
+_ZARR_MARKS = ("zarr.json", ".zgroup", ".zmetadata")
 
 
 def read(path: Path, hints: Hints = Hints()) -> Delivery:  # noqa: B008, as Hints is frozen
@@ -33,11 +30,10 @@ def read(path: Path, hints: Hints = Hints()) -> Delivery:  # noqa: B008, as Hint
 
 
 def _reader_for(path: Path) -> str:
+    if any((path / mark).is_file() for mark in _ZARR_MARKS):
+        return "netcdf"
     if path.exists() and not path.is_file():
         raise TrueplumeError("This is a folder or a pipe. Name the files to read.")
     with path.open("rb") as file:
         start = file.read(4096)
-    for signature, refusal in _REFUSED.items():
-        if start.startswith(signature):
-            raise TrueplumeError(refusal)
-    return next(reader for signatures, reader in _READERS.items() if start.startswith(signatures))
+    return next(reader for reader, pattern in _READERS.items() if re.match(pattern, start))

@@ -37,6 +37,7 @@ format = {FORMAT}
 """
 _FORECAST_FOLDERS = ("interpolated", "forecasts", "grids")
 _OBSERVATION_FOLDERS = ("observations", "daily-observations")
+_OTHER_NAMES = ("results", "fits", "layers", "downloads", "feeds.json", "desk.sqlite")
 _STATIONS = "stations.nc"
 _NO_STATIONS = pd.DataFrame(
     {"name": "", "lat": 0.0, "lon": 0.0, "gmt_offset": 0}, pd.Index([], str)
@@ -81,7 +82,7 @@ class Workspace:
 
     def owns(self, path: Path) -> bool:
         """Whether a file there would replace the workspace's own, or be taken for one."""
-        names = (_STATIONS, *_OBSERVATION_FOLDERS, *_FORECAST_FOLDERS, "results", "fits")
+        names = (_STATIONS, *_OBSERVATION_FOLDERS, *_FORECAST_FOLDERS, *_OTHER_NAMES)
         return any(path.resolve().is_relative_to((self.path / name).resolve()) for name in names)
 
     @property
