@@ -77,7 +77,8 @@ def of_hours(run: Run, hourly: xr.DataArray, period: Period, statistic: Statisti
         days = daily.as_given(hourly)
     else:
         elapsed = Period(cycles[0] - 2 * DAY, cycles[-1] + run.method.cutoff * HOUR)
-        observed, stations = subject.observed(elapsed, ids), subject.stations.loc[ids]
+        observed = subject.observed(elapsed, ids, screened=True)
+        stations = subject.stations.loc[ids]
         days = daily.of_forecasts(hourly, stations, statistic, observed, run.method.cutoff)
     return days.isel(cycle=period.holds(cycles))
 

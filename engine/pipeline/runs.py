@@ -14,7 +14,9 @@ import xarray as xr
 from trueplume.engine import methods
 from trueplume.engine.aqi import daily
 from trueplume.engine.methods import Method
+from trueplume.engine.pipeline.lending import Lent
 from trueplume.engine.pipeline.no_model import NO_MODEL, Persisted
+from trueplume.engine.pipeline.screening import Screened
 from trueplume.engine.pipeline.stations import with_regions
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.layout import ANALYSIS, DAILY, DAY, DEFAULT_SOURCE, REFORECAST, TIME
@@ -27,6 +29,11 @@ from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
 
 Settings = Mapping[str, Any]
+RIVAL = "rival"  # a source so named, or `NAME-rival`, is only there to be compared with
+
+
+def is_rival(source: str) -> bool:
+    return source.rpartition("-")[2] == RIVAL
 
 
 def forecasting_sources(workspace: Workspace, variable: str) -> list[str]:
@@ -34,7 +41,7 @@ def forecasting_sources(workspace: Workspace, variable: str) -> list[str]:
         source
         for source in workspace.sources()
         if variable in workspace.forecast_variables(source)
-        and source.rpartition("-")[2] not in (ANALYSIS, REFORECAST)
+        and source.rpartition("-")[2] not in (ANALYSIS, REFORECAST, RIVAL)
     ]
 
 
@@ -64,7 +71,7 @@ class Subject:
     def forecasts(self) -> Series:
         if self.has_model:
             return self.workspace.forecasts(self.variable.name, self.source)
-        observations = self.hourly_observations or self.daily_observations
+        observations = self.screened_observations or self.daily_observations
         return Persisted(observations, self.workspace.stations)
 
     @property
@@ -86,6 +93,10 @@ class Subject:
     @cached_property
     def hourly_observations(self) -> Series:
         return self.workspace.observations(self.variable.name)
+
+    @cached_property
+    def screened_observations(self) -> Screened:
+        return Screened(self.workspace, self.variable.name)
 
     @cached_property
     def daily_observations(self) -> Series:
@@ -121,15 +132,25 @@ class Subject:
     @cached_property
     def predictors(self) -> dict[str, Series]:
         """The forecasts that a method may read. Another source's are named `SOURCE.VARIABLE`."""
-        workspace = self.workspace
-        found = {
-            name if source == self.source else f"{source}.{name}": workspace.forecasts(name, source)
-            for name in workspace.variables()
-            for source in {*forecasting_sources(workspace, name), self.source}
-        }
+        workspace, found = self.workspace, {}
+        for name in workspace.variables():
+            found[name] = workspace.forecasts(name, self.source)
+            for source in set(forecasting_sources(workspace, name)) - {self.source}:
+                lender = workspace.forecasts(name, source)
+                found[f"{source}.{name}"] = Lent(lender, self.forecasts, workspace.stations)
         found[self.variable.name] = self.forecasts
         alike = (n for n, s in found.items() if s and ("period" in s.attrs) == self.is_daily)
         return {name: found[name] for name in sorted(alike)}
+
+    @cached_property
+    def rivals(self) -> dict[str, "Run"]:
+        """Others' products for the same variable, each as it came."""
+        workspace, name = self.workspace, self.variable.name
+        sources = [s for s in workspace.sources() if is_rival(s) and s != self.source]
+        held = [
+            Subject(workspace, self.variable, s) for s in sources if workspace.forecasts(name, s)
+        ]
+        return {each.source: each.run("raw") for each in held}
 
     @cached_property
     def stations(self) -> pd.DataFrame:
@@ -139,16 +160,22 @@ class Subject:
         return with_regions(self.workspace.stations(np.unique(np.concatenate(ids)) if ids else []))
 
     def observed(
-        self, period: Period, ids: Sequence[str] | np.ndarray, statistic: Statistic | None = None
+        self,
+        period: Period,
+        ids: Sequence[str] | np.ndarray,
+        statistic: Statistic | None = None,
+        *,
+        screened: bool = False,
     ) -> xr.DataArray:
-        """Observations as they were delivered or, with a statistic, as complete days."""
+        """As delivered or, with a statistic, as complete days. `screened` drops flagged hours."""
+        hours = self.screened_observations if screened else self.hourly_observations
         if statistic is None:
-            return self._read(self.hourly_observations, period, ids)
+            return self._read(hours, period, ids)
         given = self._read(self.daily_observations, period, ids).assign_attrs(DAILY)
         if statistic != self.variable.daily:  # daily data is taken to be the usual statistic
             given = given.isel(time=slice(0))
         around = Period(period.start - 2 * DAY, period.end + 2 * DAY)
-        hourly = self._read(self.hourly_observations, around, ids)
+        hourly = self._read(hours, around, ids)
         if not hourly.size:
             return given
         made = daily.counted(daily.of_observations(hourly, self.stations.loc[list(ids)], statistic))
@@ -156,8 +183,9 @@ class Subject:
         return given.combine_first(made).assign_attrs(given.attrs) if given.size else made
 
     def verifying(self, period: Period, ids: Sequence[str] | np.ndarray) -> xr.DataArray:
-        """The observations that pair with its forecasts."""
-        return self.observed(period, ids, self.variable.daily if self.is_daily else None)
+        """The observations that pair with its forecasts, less the flagged ones."""
+        statistic = self.variable.daily if self.is_daily else None
+        return self.observed(period, ids, statistic, screened=True)
 
     def require_forecasts(self, period: Period = ALWAYS) -> None:
         name, cycles = self.variable.name, self.forecasts.steps if self.forecasts else self.cycles
@@ -234,6 +262,8 @@ class Run:
 
     @property
     def label(self) -> str:
+        if self.method.name == "raw" and is_rival(self.subject.source):
+            return self.subject.source
         return self.method.name + (f"+{self.method.cutoff}h" if self.method.cutoff else "")
 
     @cached_property
@@ -257,7 +287,10 @@ class Run:
         workspace, daily = self.subject.workspace, self.subject.is_daily
         offered = [name for name in workspace.observed_variables() if name != self.variable.name]
         names = self.method.observed_inputs(self.variable.name, offered)
-        found = {name: workspace.observations(name, daily=daily) for name in names}
+        found = {
+            name: workspace.observations(name, daily=True) if daily else Screened(workspace, name)
+            for name in names
+        }
         return {name: series for name, series in found.items() if series}
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from trueplume.engine.distributions import Ensemble, member_mean
-from trueplume.engine.methods.analog.method import AnalogSearch
+from trueplume.engine.methods.analog.method import AnalogSearch, own_or_lent
 from trueplume.engine.pipeline import days, results, tasks, verify
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.errors import TrueplumeError
@@ -62,9 +62,9 @@ def timeline(
         parts = {name: table.where(ahead) for name, table in parts.items()}
     parts["previous"] = parts["corrected"].isel(cycle=slice(-2, -1))
     for name in () if statistic else WEATHER:
-        series = subject.workspace.forecasts(name, subject.source)
-        if series and name != subject.variable.name:
-            parts[name] = member_mean(series.read(earlier, station=ids))
+        held = own_or_lent(name, subject.predictors)
+        if held and name != subject.variable.name:
+            parts[name] = member_mean(subject.predictors[held].read(earlier, station=ids))
 
     lines = {
         name: _latest(table.isel(station=0).transpose("cycle", "lead", ...))

@@ -63,7 +63,7 @@ def fingerprints(run: Run) -> np.ndarray:
     cutoffs = to_hours(cycles) + run.method.cutoff
     knowable = from_hours(hindsight.last_knowable(subject.variable, cutoffs))
     parts = [
-        subject.hourly_observations.digest_until(knowable),
+        subject.screened_observations.digest_until(knowable),
         subject.daily_observations.digest_until(knowable) * np.uint64(subject.is_daily),
         *(each.digest_until(cycles) for each in (*run.inputs.values(), *run.reforecasts.values())),
         *(each.digest_until(from_hours(cutoffs)) for each in run.observed.values()),

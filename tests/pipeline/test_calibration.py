@@ -149,12 +149,12 @@ def test_reforecasts_train_their_own_source_only(data, tmp_path):
     workspace = data.workspace(tmp_path)
     before = engine.correct(workspace, "temperature", "bias")["bias"]["value"]
     deliver(tmp_path, forecasts=[past.raw + 30], observations=[past.observed], source="reforecast")
-    deliver(tmp_path, forecasts=[data.raw], source="rival")
+    deliver(tmp_path, forecasts=[data.raw], source="other")
 
     after = engine.correct(workspace, "temperature", "bias")["bias"]["value"]
     assert float((after - before).isel(cycle=-1).mean()) == pytest.approx(-30, abs=1)
-    rival = engine.correct(workspace, "temperature", "bias", source="rival")["bias"]["value"]
-    np.testing.assert_allclose(rival, before, atol=1e-4)
+    other = engine.correct(workspace, "temperature", "bias", source="other")["bias"]["value"]
+    np.testing.assert_allclose(other, before, atol=1e-4)
 
 
 def test_grids_are_fitted_against_an_analysis_without_hindsight(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The analog ensemble, and the three presets of Huang (2017)."""
 
 from collections.abc import Callable, Collection
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -21,7 +22,16 @@ from trueplume.engine.schema.progress import silent
 from trueplume.engine.schema.variables import CATALOGUE, canonical_name
 
 FEWEST_ANALOGS = 3
+LENT_DAYS = 30  # how long a lender that joined late must have run before it counts
 WEATHER = ("temperature", "wind_speed", "wind_direction")
+
+
+def own_or_lent(text: str, available: Collection[str]) -> str | None:
+    """The forecast that the text names: the model's own, or else a `SOURCE.VARIABLE`."""
+    name, (source, _, variable) = canonical_name(text), text.strip().lower().partition(".")
+    lent = sorted(each for each in available if each.partition(".")[2] == name)
+    choices = (name, f"{source}.{canonical_name(variable)}", *lent)
+    return next((each for each in choices if each in available), None)
 
 
 class AnalogSearch(DayByDay):
@@ -72,10 +82,11 @@ class AnalogSearch(DayByDay):
 
     def chosen_predictors(self, variable: str, available: Collection[str]) -> list[str]:
         usual = [variable, *self.usual_predictors, *self.ozone_predictors * (variable == "o3")]
-        chosen = [canonical_name(name) for name in self.predictors]
-        for name in set(chosen) - set(available):
-            raise unknown("forecast of the predictor", name, available)
-        chosen = chosen or [name for name in dict.fromkeys(usual) if name in available]
+        found = {name: own_or_lent(name, available) for name in (*usual, *self.predictors)}
+        for name in self.predictors:
+            if not found[name]:
+                raise unknown("forecast of the predictor", name, available)
+        chosen = list(filter(None, map(found.get, self.predictors or dict.fromkeys(usual))))
         weights = np.array(self.weights or [1] * len(chosen))
         if len(weights) != len(chosen) or not (weights.min() >= 0 and 0 < weights.max() < 1e6):
             raise TrueplumeError(
@@ -117,6 +128,8 @@ class AnalogSearch(DayByDay):
         if self.learn_weights:
             errors = _errors(self.ordinary(days), days.raw)
             periods = learning.by_quarter(search, errors, days.calendar.issued, self.members)
+        ready = self._ready(days)
+        periods = [part for period in periods for part in _while_ready(period, ready)]
         found = np.concatenate([collect(period) for period in periods], axis=1)
 
         for night in self._nights(days):
@@ -137,16 +150,37 @@ class AnalogSearch(DayByDay):
         daily = is_daily(days.task.observed)
         return [on_night(days.local_hours, holiday, daily) for holiday in self.fireworks]
 
+    def _names(self, days: Days) -> list[str]:
+        return self.chosen_predictors(days.variable.name, list(map(str, days.task.forecasts)))
+
+    def _ready(self, days: Days) -> np.ndarray:
+        """(station, day, predictor). A day without a predictor is no analog, so a lender counts
+        only once it has `LENT_DAYS` in the window, or half as many as the model."""
+
+        def held(name: str) -> np.ndarray:
+            there = ~np.isnan(days.table(name)).all(axis=2)
+            before, day = there.cumsum(axis=1) - there, np.arange(there.shape[1])
+            return before - before[:, np.maximum(day - self.days, 0)]
+
+        names = self._names(days)
+        ready = np.ones((*days.raw.shape[:2], len(names)), bool)
+        if lent := [position for position, name in enumerate(names) if "." in name]:
+            needed = np.minimum(LENT_DAYS, held(days.variable.name) / 2)
+            for position in lent:
+                ready[..., position] = held(names[position]) >= needed
+        return ready
+
     def _search(self, days: Days, errors: np.ndarray) -> Search:
-        names = self.chosen_predictors(days.variable.name, list(map(str, days.task.forecasts)))
+        names = self._names(days)
         tables = [days.calendar.tables[name][days.stations] for name in names]
         weights = np.array(self.weights or [1] * len(names), np.float32)
+        kinds = [CATALOGUE.get(name.rpartition(".")[2]) for name in names]
         return Search(
             # Numba compiles anew for each length of tuple, so lengths come in eights.
             predictors=(*tables, *tables[:1] * (-len(tables) % 8)),
             cycles=days.calendar.cycles,
             error=errors,
-            circular=np.array([name in CATALOGUE and CATALOGUE[name].circular for name in names]),
+            circular=np.array([bool(kind and kind.circular) for kind in kinds]),
             weights=np.tile(weights / weights.sum(), (len(errors), 1)),
             lag=days.lag,
             first=days.first,
@@ -154,6 +188,16 @@ class AnalogSearch(DayByDay):
             window=self.days,
             fewest=FEWEST_ANALOGS,
         )
+
+
+def _while_ready(search: Search, ready: np.ndarray) -> list[Search]:
+    """The search in stretches of days, each without the predictors that are not ready then."""
+    changes = np.diff(ready[:, search.first : search.last], axis=1).any(axis=(0, 2))
+    edges = [search.first, *(search.first + 1 + np.flatnonzero(changes)).tolist(), search.last]
+    return [
+        search._replace(first=first, last=last, weights=search.weights * ready[:, first])
+        for first, last in pairwise(edges)
+    ]
 
 
 def _errors(observed: np.ndarray, baseline: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Quality control: which observations a faulty sensor made."""
