@@ -8,7 +8,6 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.schema.progress import Progress
-from trueplume.engine.schema.variables import with_units
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.files import Batch
 from trueplume.engine.workspace.grids import cycle_of
@@ -28,6 +27,10 @@ def add_grids(
 
     Returns the stations that lie beyond a grid.
     """
+    if any("fields" in grid.encoding for grid in grids):
+        from trueplume.engine.readers import grib  # slow to import, and only GRIB needs it
+
+        grids = grib.joined(grids)
     cycles: dict[tuple[str, str, np.datetime64], list[xr.DataArray]] = defaultdict(list)
     for grid in grids:
         cycles[source, str(grid.name), cycle_of(grid)].append(grid)
@@ -43,14 +46,14 @@ def add_grids(
     interpolated, beyond = defaultdict(list), set()
     for done, ((owner, name, cycle), parts) in enumerate(cycles.items(), 1):
         stored = workspace.grids(name, owner)
-        parts = [with_units(p.compute().astype(np.float32, copy=False), units[name]) for p in parts]
-        whole = stored.add(batch, parts) if parts else stored.read(cycle)
+        whole = stored.add(batch, parts, units[name]) if parts else stored.read(cycle)
         targets = stations if parts else moved
         if len(targets):
             values = interpolate(whole, targets)
             interpolated[owner, name].append(values)
             blank = np.isnan(values.values).reshape(len(targets), -1).all(axis=1)
             beyond |= set(targets.index[blank & targets["lat"].notna()])
+        del whole  # or the memory would hold two cycles
         progress(done / len(cycles))
     for (owner, name), arrays in interpolated.items():
         workspace.interpolated(name, owner).add(batch, arrays, blanks_win=True)

@@ -1,8 +1,9 @@
-"""Where the cells of a NetCDF grid are."""
+"""Where the cells of a grid are."""
 
 import json
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from math import ceil
 
 import numpy as np
 import pyproj
@@ -10,27 +11,87 @@ import xarray as xr
 
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.cf import Field, attribute
+from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema import units
 from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.spatial.grid import locate
 
 _METRES = {"m": 1, "km": 1000, "kilometer": 1000, "kilometers": 1000, "kilometre": 1000}
 _WGS84 = 4326
+_MARGIN = 2  # cells around a region
 
 
-@dataclass
+@dataclass(eq=False)
 class Space:
     dims: tuple[str, str]  # the file's names for y and x
     latitude: np.ndarray
     longitude: np.ndarray
-    rows: np.ndarray | slice = field(default_factory=lambda: slice(None))  # the file's, in order
-    columns: np.ndarray | slice = field(default_factory=lambda: slice(None))
+    rows: np.ndarray  # the file's, in order
+    columns: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
     attrs: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def coords(self) -> dict:
+    @classmethod
+    def as_filed(cls, dims: tuple, latitude: np.ndarray, longitude: np.ndarray) -> "Space":
+        rows, columns = map(np.arange, latitude.shape)
+        return cls(dims, latitude, longitude, rows, columns)
+
+    @cached_property
+    def frame(self) -> xr.Dataset:
+        """The coordinates, for cycles to share and not each to copy."""
         place = {"latitude": self.latitude, "longitude": self.longitude}
-        return {name: (("y", "x"), values) for name, values in place.items()} | self.axes
+        coords = {name: (("y", "x"), values) for name, values in place.items()}
+        return xr.Dataset(coords=coords | self.axes, attrs=self.attrs)
+
+    @cached_property
+    def bearing(self) -> np.ndarray:
+        """Degrees clockwise from true north to the grid's y axis."""
+        if len(self.latitude) < 2:
+            raise TrueplumeError("Winds along a grid of one row cannot be turned to true north.")
+        north = np.gradient(self.latitude, axis=0)
+        east = np.gradient(np.unwrap(self.longitude, period=360, axis=0), axis=0)
+        angle = np.arctan2(east * np.cos(np.radians(self.latitude)), north)
+        return np.degrees(angle).astype(np.float32)
+
+    def cropped(self, hints: Hints) -> "Space":
+        """The rows and columns that cover the region, if there is one."""
+        if hints.region is None:
+            return self
+        west, south, east, north = hints.region
+        width = (east - west) % 360 or 360
+        # A small region may hold no cell's centre.
+        lat, lon = np.meshgrid(np.linspace(south, north, 9), np.linspace(west, west + width, 9))
+        between = np.reshape(locate(self.frame, lat, lon), (2, -1))
+        inside = np.nonzero(hints.within(self.latitude, self.longitude))
+        cells = np.hstack([inside, between[:, np.isfinite(between[0])]])
+        if not cells.size:
+            raise TrueplumeError(
+                f"The grid lies outside --region {west:g},{south:g},{east:g},{north:g} (west, "
+                f"south, east, north). It spans latitudes {np.nanmin(self.latitude):.1f} to "
+                f"{np.nanmax(self.latitude):.1f} and longitudes {np.nanmin(self.longitude):.1f} to "
+                f"{np.nanmax(self.longitude):.1f}."
+            )
+        y, x = (slice(max(int(i.min()) - _MARGIN, 0), ceil(i.max()) + _MARGIN + 1) for i in cells)
+        if cells[1].max() > len(self.columns) - 1:  # in the seam of a global grid
+            x = slice(None)
+        axes = {"y": self.axes["y"][y], "x": self.axes["x"][x]} if self.axes else {}
+        latitude, longitude = self.latitude[y, x].copy(), self.longitude[y, x].copy()
+        return Space(
+            self.dims, latitude, longitude, self.rows[y], self.columns[x], axes, self.attrs
+        )
+
+
+def projected(
+    projection: dict, first: tuple[float, float], y: np.ndarray, x: np.ndarray
+) -> xr.Dataset:
+    """CF's account of a grid with PROJ's parameters, in metres from a latitude and longitude."""
+    try:
+        crs = pyproj.CRS(projection)
+        east, north = pyproj.Proj(crs)(first[1], first[0], errcheck=True)
+    except pyproj.exceptions.ProjError as error:
+        raise TrueplumeError(f"The grid's projection is impossible ({error}).") from error
+    mapping = ((), 0, {"crs_wkt": crs.to_wkt()})
+    return xr.Dataset({"crs": mapping}, {"y": north + y, "x": east + x})
 
 
 def space_of(data: Field) -> Space:
@@ -110,7 +171,8 @@ def _regular(lat: xr.DataArray, lon: xr.DataArray) -> Space:
 def _curvilinear(lat: xr.DataArray, lon: xr.DataArray, dims: tuple) -> Space:
     limits.check_cells({"cells": lat.size, "bytes of position": 16})
     latitude = _values(lat.compute().transpose(*dims), -90.001, 90.001)
-    return Space(dims, latitude, _wrapped(_values(lon.compute().transpose(*dims), -360, 720)))
+    longitude = _wrapped(_values(lon.compute().transpose(*dims), -360, 720))
+    return Space.as_filed(dims, latitude, longitude)
 
 
 def _mapped(data: Field, y: xr.DataArray, x: xr.DataArray, stated: Space | None) -> Space | None:
@@ -127,7 +189,7 @@ def _mapped(data: Field, y: xr.DataArray, x: xr.DataArray, stated: Space | None)
     if crs.is_geographic and not crs.is_derived:
         return _regular(y, x)
     if crs.is_geographic:  # a rotated pole
-        return stated or Space(dims, *_unproject(crs, _values(y), _values(x)))
+        return stated or Space.as_filed(dims, *_unproject(crs, _values(y), _values(x)))
     if scale is None:
         return None
 

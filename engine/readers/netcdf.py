@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trueplume.engine.readers import limits
 from trueplume.engine.readers.cf import Field, attribute
 from trueplume.engine.readers.cf_space import Space, space_of
 from trueplume.engine.readers.cf_time import Timing, timing_of
@@ -16,7 +15,7 @@ from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.lazy import CycleArray
 from trueplume.engine.schema.delivery import Account, Delivery
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import DAILY, from_hours
+from trueplume.engine.schema.layout import DAILY
 from trueplume.engine.schema.variables import CATALOGUE, Variable, canonical_name
 
 _DAMAGED = "The NetCDF file is cut short or damaged. Copy it again."
@@ -83,7 +82,7 @@ def _deliver(origin: str, file: xr.Dataset, hints: Hints) -> Delivery:
         data = Field(file, file[key])
         kind = (data.data.dims, *(attribute(data.data, a) for a in ("grid_mapping", "coordinates")))
         try:
-            space = spaces[kind] = spaces.get(kind) or space_of(data)
+            space = spaces[kind] = spaces.get(kind) or space_of(data).cropped(hints)
             timing = timing_of(data, CATALOGUE.get(name) or Variable(name, name, ""), hints)
             source = _at_surface(data, space, timing, notes)
         except TrueplumeError as refusal:
@@ -178,17 +177,12 @@ def _cycles(
         account.set_aside["a later field for the same hour"] += count
     fields = fields.drop_duplicates(keep="last").sort_values(["cycle", "lead"])
 
-    coords, members = space.coords, data.members()
-    if members:
-        coords["member"] = np.sort(members[1])
-        members = (members[0], np.argsort(members[1]))
-    dims = ("lead", *(["member"] if members else []), "y", "x")
-    shared = xr.Dataset(coords=coords)  # so that cycles do not each copy the positions
+    axis = data.members()
+    labels = sorted(axis[1]) if axis else []
+    members = (axis[0], np.argsort(axis[1])) if axis else None
     grids = []
     for cycle, group in fields.groupby("cycle"):
         leads = {dim: index[group.index] for dim, index in timing.positions.items()}
         array = CycleArray(account.name, source, leads, members, space)
-        limits.check_cells({f"along {dim}": n for dim, n in zip(dims, array.shape, strict=True)})
-        when = {"lead": group["lead"].to_numpy(), "cycle": from_hours(cycle)}
-        grids.append(shared.assign_coords(when).assign(grid=xr.Variable(dims, array.lazily())).grid)
+        grids.append(array.grid(space, cycle, group["lead"].to_numpy(), labels))
     return grids

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from trueplume.engine.schema.variables import variable_of
 
+Gridded = xr.DataArray | xr.Dataset
 Indices = tuple[np.ndarray, np.ndarray]
 Locator = Callable[[np.ndarray, np.ndarray], Indices]
 
@@ -49,7 +50,7 @@ def interpolate(grid: xr.DataArray, stations: pd.DataFrame) -> xr.DataArray:
     )
 
 
-def locate(grid: xr.DataArray, lat: ArrayLike, lon: ArrayLike) -> Indices:
+def locate(grid: Gridded, lat: ArrayLike, lon: ArrayLike) -> Indices:
     """The fractional row and column of each point, or NaN outside the grid.
 
     On a grid that circles the globe, a column past the last lies between it and the first.
@@ -80,11 +81,11 @@ def _weighted(corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weighted / np.where(total > 1e-6, total, np.nan)
 
 
-def _has_axes(grid: xr.DataArray) -> bool:
+def _has_axes(grid: Gridded) -> bool:
     return "crs_wkt" in grid.attrs and {"x", "y"} <= set(grid.coords)
 
 
-def _geometry(grid: xr.DataArray) -> tuple:
+def _geometry(grid: Gridded) -> tuple:
     """What tells one grid from another, whatever its cycle or variable."""
     names = ("y", "x") if _has_axes(grid) else ("latitude", "longitude")
     sums = [zlib.crc32(np.ascontiguousarray(grid[name].values).data) for name in names]
@@ -92,7 +93,7 @@ def _geometry(grid: xr.DataArray) -> tuple:
 
 
 @cached(LRUCache(maxsize=4), key=_geometry, lock=threading.Lock())
-def _locator(grid: xr.DataArray) -> Locator:
+def _locator(grid: Gridded) -> Locator:
     if not _has_axes(grid):
         return _Mesh(*(grid[name].transpose("y", "x").values for name in ("latitude", "longitude")))
     crs, y, x = pyproj.CRS(grid.attrs["crs_wkt"]), grid["y"].values, grid["x"].values

@@ -1,5 +1,7 @@
 """One variable's grids, in a file per cycle."""
 
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +10,11 @@ import xarray as xr
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import TIME, is_daily
 from trueplume.engine.schema.period import stamp
+from trueplume.engine.schema.variables import with_units
 from trueplume.engine.workspace import cf
 from trueplume.engine.workspace.files import Batch, naming_damage, remembered
+
+_VALUES_AT_A_TIME = 2**23
 
 
 class Grids:
@@ -38,18 +43,37 @@ class Grids:
         with naming_damage(path), cf.LOCK, _open(path) as file:
             return outline.copy(deep=False, data=file[outline.name].isel(positions).values)
 
-    def add(self, batch: Batch, parts: list[xr.DataArray]) -> xr.DataArray:
-        """Lay one cycle's parts over what is stored, in order, and return the whole."""
-        cycle = cycle_of(parts[0])
-        stored = [self.read(cycle)] if cycle in self.cycles else []
-        whole, *later = stored + parts
-        for part in later:
-            _check_same_grid(whole, part)
-            cells = {name: c for name, c in whole.coords.items() if {"y", "x"} & set(c.dims)}
-            whole = part.assign_coords(cells).combine_first(whole).assign_attrs(part.attrs)
-        if not (stored and whole.equals(stored[0])):
+    def add(self, batch: Batch, parts: list[xr.DataArray], unit: str = "") -> xr.DataArray:
+        """Lay one cycle's parts over what is stored, in order, and return the whole in `unit`.
+
+        Parts are read a few leads at a time, so that the memory holds the cycle only once.
+        """
+        cycle, unit = cycle_of(parts[0]), unit or parts[-1].attrs["units"]
+        stored = [self.outline(cycle)] if cycle in self.cycles else []
+        whole = _spanning(stored + parts).assign_attrs(units=unit)
+        for outline in stored:
+            for leads in _blocks(outline):
+                _lay(self.read(cycle, lead=leads), whole)
+        changed = not stored or stored[0].shape != whole.shape
+        for part in parts:
+            for leads in _blocks(part):
+                changed |= _lay(with_units(part.isel(lead=leads), unit), whole)
+        # Parts that disagree may end where the stored cycle began.
+        if changed and not (stored and len(parts) > 1 and self._holds(whole)):
             cf.write(_as_cf(whole), batch.stage(self._path(cycle)))
         return whole
+
+    def remove(self, cycles: Iterable[np.datetime64]) -> None:
+        """Delete cycles, inside `Workspace.writing`. Their values at the stations stay."""
+        for cycle in cycles:
+            self._path(cycle).unlink(missing_ok=True)
+
+    def _holds(self, whole: xr.DataArray) -> bool:
+        cycle = cycle_of(whole)
+        return self.outline(cycle).shape == whole.shape and all(
+            np.array_equal(self.read(cycle, lead=leads), whole.values[leads], equal_nan=True)
+            for leads in _blocks(whole)
+        )
 
     def _path(self, cycle: np.datetime64) -> Path:
         return self._folder / f"{np.datetime_as_string(cycle, 'h')}.nc"
@@ -57,6 +81,35 @@ class Grids:
 
 def cycle_of(grid: xr.DataArray) -> np.datetime64:
     return grid["cycle"].values.astype(TIME).flat[0]
+
+
+def _spanning(parts: list[xr.DataArray]) -> xr.DataArray:
+    """A blank cycle with the leads and members of all parts."""
+    first = parts[0].transpose("lead", ..., "y", "x")
+    for part in parts[1:]:
+        _check_same_grid(first, part)
+    axes = {dim: np.unique(np.concatenate([p[dim] for p in parts])) for dim in first.dims[:-2]}
+    cells = {name: c.variable for name, c in first.coords.items() if not set(c.dims) & set(axes)}
+    blank = np.full((*map(len, axes.values()), *first.shape[-2:]), np.nan, np.float32)
+    return xr.DataArray(blank, cells | axes, first.dims, first.name, first.attrs)
+
+
+def _blocks(grid: xr.DataArray) -> list[slice]:
+    count = grid.sizes["lead"]
+    step = max(_VALUES_AT_A_TIME * count // grid.size, 1)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def _lay(part: xr.DataArray, whole: xr.DataArray) -> bool:
+    """Put in the values that are not blank, and tell whether that changed any."""
+    values, changed = part.compute().transpose(*whole.dims).values, False
+    places = [np.searchsorted(whole[dim].values, part[dim].values) for dim in whole.dims[:-2]]
+    for index, place in zip(np.ndindex(values.shape[:-2]), product(*places), strict=True):
+        new, old = values[index].astype(np.float32, copy=False), whole.values[place]
+        differs = (new != old) & ~np.isnan(new)
+        np.copyto(old, new, where=differs)
+        changed |= bool(differs.any())
+    return changed
 
 
 def _as_cf(grid: xr.DataArray) -> xr.Dataset:
@@ -68,7 +121,10 @@ def _as_cf(grid: xr.DataArray) -> xr.Dataset:
 def same_cells(first: xr.DataArray, second: xr.DataArray) -> bool:
     return all(
         first[name].shape == second[name].shape
-        and np.allclose(first[name].values, second[name].values, 0, 1e-3, equal_nan=True)
+        and (
+            np.array_equal(first[name].values, second[name].values)  # twenty times as quick
+            or np.allclose(first[name].values, second[name].values, 0, 1e-3, equal_nan=True)
+        )
         for name in ("latitude", "longitude")
     )
 
@@ -78,7 +134,7 @@ def _check_same_grid(first: xr.DataArray, second: xr.DataArray) -> None:
     if not (same and same_cells(first, second)):
         raise TrueplumeError(
             f"Two different grids hold {first.name} issued at {stamp(cycle_of(first))}. "
-            "Give one of them a name of its own with --source."
+            "Give one of them a name of its own with --source, or both the same --region."
         )
 
 
