@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import xarray as xr
@@ -13,15 +14,16 @@ import xarray as xr
 from trueplume.engine import readers
 from trueplume.engine.pipeline import stations as station_lists
 from trueplume.engine.pipeline.ingest_grids import add_grids
-from trueplume.engine.schema.delivery import Account, Delivery
+from trueplume.engine.schema.delivery import Account, Delivery, conversion_note
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import ANALYSIS, DEFAULT_SOURCE, is_daily
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import CATALOGUE, with_units
 from trueplume.engine.workspace import Workspace
-from trueplume.engine.workspace.folder import Location, source_name
+from trueplume.engine.workspace.folder import CONFIG, Location, source_name
 
 RIVAL = "rival"
+_FILES_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,14 @@ class Report:
     notes: list[str]
 
     def __str__(self) -> str:
-        return "\n".join(map(str, [*self.accounts, *self.notes]))
+        """Many files of one kind are summed."""
+        kinds = defaultdict(list)
+        for account in self.accounts:
+            kinds[account.kind, account.item].append(account)
+        shown = (
+            few if len(few) <= _FILES_SHOWN else [Account.total(few)] for few in kinds.values()
+        )
+        return "\n".join(map(str, [*chain(*shown), *self.notes]))
 
 
 def ingest(
@@ -41,7 +50,7 @@ def ingest(
     progress: Progress = silent,
     **hints: Any,
 ) -> Report:
-    """Read files into a workspace, which is created if need be. A bad file changes nothing.
+    """Read files, folders and archives into a workspace, new or not. A bad file changes nothing.
 
     Where files overlap, with each other or with what is stored, the later one wins.
     Forecasts go to `source`, or else to the one that the file shows them to be from.
@@ -51,11 +60,18 @@ def ingest(
     source, deliveries = None if source is None else source_name(source), []
     given = {name: hint for name, hint in hints.items() if hint is not None}
     known = readers.Hints(**given, analysis=source == ANALYSIS)
-    for path in paths:
-        deliveries.append(readers.read(path, known))
-        progress(len(deliveries) / len(paths) / 2)
-    notes = store(Workspace.create(workspace), deliveries, source, part(progress, 1, 2))
-    return Report([delivery.account for delivery in deliveries], notes)
+    with TemporaryDirectory(prefix="trueplume-") as scratch:  # grids are read as they are stored
+        found, done = readers.Gathering(paths, Path(scratch)), 0
+        for delivery in readers.read_all(found.inputs, known):
+            deliveries.append(delivery)
+            done += delivery.account.files
+            progress(done / len(found.inputs) / 2)
+        if known.region:
+            stored = Workspace(workspace).stations() if Path(workspace, CONFIG).exists() else None
+            station_lists.confine(deliveries, stored, known)
+        notes = store(Workspace.create(workspace), deliveries, source, part(progress, 1, 2))
+    skipped = _listed("Skipped, as no data", set(found.skipped))
+    return Report([delivery.account for delivery in deliveries], skipped + notes)
 
 
 def store(
@@ -91,6 +107,10 @@ def store(
             target.add(batch, [with_units(array, units[name]) for array in arrays])
             progress(done / len(series) / 2)
 
+        layers = {(kind, day): table for each in deliveries for kind, day, table in each.layers}
+        for (kind, day), table in layers.items():
+            workspace.layers(kind).replace(batch, day, table)
+
         moved, beyond = station_lists.moved(before, stations), set()
         for done, (owner, arrays) in enumerate(grids.items()):
             rest = part(part(progress, 1, 2), done, len(grids))
@@ -101,12 +121,12 @@ def store(
             workspace.write_stations(batch, stations)
         notes += [] if len(batch) else ["The workspace already held all of this."]
 
-    ids = {str(id_) for array in at_stations for id_ in array["station"].values}
+    ids = set().union(*(array["station"].values.tolist() for array in at_stations))
     unlocated = ids - set(stations.dropna(subset="lat").index)
     notes += _listed("Stations with data but no position, kept off the map until listed", unlocated)
     notes += _listed("Stations beyond a grid, with no forecast from it", beyond)
     progress(1)
-    return notes
+    return list(dict.fromkeys(notes))
 
 
 def _source_for(delivery: Delivery, named: str | None) -> str:
@@ -127,11 +147,7 @@ def _storage_units(
             first = known.units if known and unit not in known.other_units else unit
             units[name] = workspace.variable(name).units if name in held else first
         if unit != units[name]:
-            by_gas_law = (
-                known and known.molar_mass and unit.endswith("m3") != units[name].endswith("m3")
-            )
-            conditions = " at 25 °C and 1013.25 hPa" if by_gas_law else ""
-            notes.append(f"{name} is converted from {unit} to {units[name]}{conditions}.")
+            notes.append(conversion_note(name, unit, units[name]))
     return units, notes
 
 

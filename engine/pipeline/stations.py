@@ -5,23 +5,52 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from trueplume.engine.readers import Hints
 from trueplume.engine.schema.delivery import Delivery
+from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.spatial.regions import REGIONS, SIDES, states_at
 from trueplume.engine.spatial.zones import standard_offsets
 
 # A list's offset may differ this much from the zone at its position, as near a border.
 OFFSET_TOLERANCE_HOURS = 1
 ELSEWHERE = "Elsewhere"
+NOT_PLACED = "a site that no list places within the region"
 _REGION_OF = {state: region for region, states in REGIONS.items() for state in states}
 
 
 def updated(stored: pd.DataFrame, deliveries: Sequence[Delivery], notes: list[str]) -> pd.DataFrame:
     """The stored list with the delivered ones laid over it."""
+    misfits: set[str] = set()
     for delivery in deliveries:
-        if delivery.stations is not None:
-            table = _with_zones(delivery.stations, notes)
+        if delivery.stations is not None and len(table := _news(delivery.stations, stored)):
+            table = _with_zones(table, misfits)
             stored = table.combine_first(stored) if len(stored) else table
-    return stored.sort_index().rename_axis("station")
+    if misfits:
+        notes.append(
+            "Stations whose UTC offset does not fit their position, which gives the zone instead: "
+            f"{some_of(misfits)}."
+        )
+    stored = stored.sort_index().rename_axis("station")
+    return stored.assign(name=stored["name"].fillna(stored.index.to_series()))
+
+
+def confine(deliveries: Sequence[Delivery], stored: pd.DataFrame | None, hints: Hints) -> None:
+    """Apply the region to files without positions, by the stored and the delivered lists."""
+    lists = [t for t in (stored, *(d.stations for d in deliveries)) if t is not None and len(t)]
+    for delivery in (d for d in deliveries if d.unplaced):
+        if not lists:
+            raise TrueplumeError(
+                f"{delivery.account.name} has no positions, so --region needs a list of sites. "
+                "Ingest one with it or before it."
+            )
+        known = pd.concat([table[["lat", "lon"]] for table in lists]).groupby(level=0).last()
+        lists = [known]
+        for index, array in enumerate(delivery.observations):
+            lat, lon = known.reindex(array["station"].values).to_numpy(float).T
+            inside = hints.within(lat, lon)
+            delivery.account.set_aside[NOT_PLACED] += int(array[~inside].count())
+            delivery.observations[index] = array[inside]
+        delivery.observations = [array for array in delivery.observations if array.size]
 
 
 def moved(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
@@ -55,18 +84,21 @@ def some_of(ids: Collection[str]) -> str:
     return shown if len(ids) <= 5 else f"{shown} and {len(ids) - 5:,} more"
 
 
-def _with_zones(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _news(table: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """The rows that say anything new. Hourly files repeat thousands, and zones are slow."""
+    earlier = stored.reindex(table.index, columns=table.columns)
+    known = (table.astype(object) == earlier.astype(object)) | table.isna()
+    return table[~(known.all(axis=1) & table.index.isin(stored.index))]
+
+
+def _with_zones(table: pd.DataFrame, misfits: set[str]) -> pd.DataFrame:
     """Add `gmt_offset` and the US `state` from the position."""
     lat, lon = table["lat"].to_numpy(float), table["lon"].to_numpy(float)
     located, offsets = ~np.isnan(lat + lon), pd.Series(np.nan, table.index)
     offsets[located] = standard_offsets(lat[located], lon[located])
     given = pd.to_numeric(table.get("gmt_offset", offsets), errors="coerce")
     wrong = ((given - offsets).abs() > OFFSET_TOLERANCE_HOURS) | (given.abs() > 14)
-    if wrong.any():
-        notes.append(
-            "Stations whose UTC offset does not fit their position, which gives the zone instead: "
-            f"{some_of(table.index[wrong])}."
-        )
+    misfits.update(table.index[wrong])
     table = table.assign(gmt_offset=np.floor(given.mask(wrong).fillna(offsets) + 0.5))
     states = pd.Series(states_at(lat, lon), table.index).replace("", None)
     if states.notna().any():

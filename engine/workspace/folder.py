@@ -20,6 +20,7 @@ from trueplume.engine.workspace import cf, files
 from trueplume.engine.workspace.files import Batch, remembered
 from trueplume.engine.workspace.fits import LoadedFits
 from trueplume.engine.workspace.grids import Grids
+from trueplume.engine.workspace.layers import Layers
 from trueplume.engine.workspace.results import Results
 from trueplume.engine.workspace.series import Series
 
@@ -142,6 +143,10 @@ class Workspace:
 
     def grids(self, variable: str, source: str = DEFAULT_SOURCE) -> Grids:
         return Grids(self._in("grids", source) / variable)
+
+    def layers(self, kind: str) -> Layers:
+        """`fires` or `plumes`."""
+        return Layers(self.path / "layers" / kind)
 
     def results(self, variable: str, source: str, key: str) -> Results:
         return Results(self._in("results", source) / variable / key)
