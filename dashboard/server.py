@@ -2,8 +2,13 @@
 
 import errno
 import gc
+import logging
+import os
 import socket
+import subprocess
+import sys
 import threading
+import time
 from contextlib import suppress
 from importlib.resources import files
 
@@ -17,9 +22,16 @@ from trueplume.engine.schema.progress import silent
 from trueplume.engine.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
+LONGEST_UPDATE_SECONDS = 6 * 3600  # the next one goes on from where it was stopped
 
 
-def serve(workspace: Workspace, *, port: int = 5006, browser: bool = False) -> None:
+def serve(
+    workspace: Workspace,
+    *,
+    port: int = 5006,
+    browser: bool = False,
+    update_minutes: float | None = None,
+) -> None:
     """Serve the dashboard to this machine alone, until interrupted."""
 
     def page() -> pn.Template:
@@ -50,7 +62,26 @@ def serve(workspace: Workspace, *, port: int = 5006, browser: bool = False) -> N
     threading.Thread(target=_prepare, args=[workspace], daemon=True).start()
     server.start()
     print(f"Trueplume is at http://localhost:{port}/ (Ctrl+C stops it)", flush=True)
+    if update_minutes:
+        loop = threading.Thread(
+            target=_keep_updating, args=[workspace, update_minutes], daemon=True
+        )
+        loop.start()
     server.io_loop.start()
+
+
+def _keep_updating(workspace: Workspace, minutes: float) -> None:
+    """In a process of its own, so that neither its work nor its crash reaches the page."""
+    yielding = "import os; os.nice(10); " * (os.name == "posix")
+    program = f"{yielding}from trueplume.dashboard.commands import main; main()"
+    command = [sys.executable, "-P", "-c", program, "update", str(workspace.path)]
+    while True:
+        began = time.monotonic()
+        try:
+            subprocess.run(command, stdout=sys.stderr, timeout=LONGEST_UPDATE_SECONDS)
+        except (OSError, subprocess.SubprocessError):
+            logging.getLogger(__name__).exception("An update failed")
+        time.sleep(max(began + 60 * minutes - time.monotonic(), 1))
 
 
 def _prepare(workspace: Workspace) -> None:

@@ -4,7 +4,9 @@ from .pipeline.diagnose import diagnose as diagnose
 from .pipeline.export import export as export
 from .pipeline.info import info as info
 from .pipeline.ingest import ingest as ingest
+from .pipeline.live import live as live
 from .pipeline.parameters import fit as fit
+from .pipeline.update import update as update
 from .pipeline.verify import verify as verify
 from .schema.errors import TrueplumeError as TrueplumeError
 from .workspace import Workspace as Workspace

@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from trueplume.dashboard.commands import correct, diagnose, export, fit, info, ingest, serve, verify
+from trueplume.dashboard.commands import (
+    correct,
+    diagnose,
+    export,
+    fit,
+    info,
+    ingest,
+    live,
+    serve,
+    update,
+    verify,
+)
 from trueplume.engine.schema.errors import TrueplumeError
 
 app = typer.Typer(
@@ -17,6 +28,8 @@ app = typer.Typer(
 for command in (
     serve.serve,
     ingest.ingest,
+    live.live,
+    update.update,
     correct.correct,
     verify.verify,
     diagnose.diagnose,

@@ -3,5 +3,5 @@ from trueplume.dashboard.commands import options
 
 
 def info(workspace: options.Workspace) -> None:
-    """Say what a workspace holds, and which results are stale."""
+    """Say what a workspace holds, its age and gaps, and which results are stale."""
     print(engine.info(workspace))

@@ -16,8 +16,13 @@ def serve(
         int, Option(metavar="N", min=0, max=65535, help="0 takes any free one.")
     ] = 5006,
     browser: Annotated[bool, Option(help="Open the page, when run from a terminal.")] = True,
+    update: Annotated[
+        float | None, Option(metavar="MINUTES", help="Run `update` now, and then this often.")
+    ] = None,
 ) -> None:
     """Open the dashboard, for this machine only."""
+    if update is not None and (workspace is None or not 0 < update <= 10_080):
+        raise engine.TrueplumeError("--update needs a workspace, and minutes up to 10080.")
     if workspace is None:
         with options.progress_bar("Preparing the simulated example") as progress:
             workspace = engine.example(progress).path
@@ -25,4 +30,4 @@ def serve(
 
     from trueplume.dashboard.server import serve as start
 
-    start(opened, port=port, browser=browser and sys.stdout.isatty())
+    start(opened, port=port, browser=browser and sys.stdout.isatty(), update_minutes=update)

@@ -7,28 +7,34 @@ import numpy as np
 from trueplume.engine.methods import as_text
 from trueplume.engine.pipeline import results
 from trueplume.engine.pipeline.runs import Run, Subject
-from trueplume.engine.schema.period import stamp
+from trueplume.engine.pipeline.sources import MISSING, PARTIAL, Source, count, sources
+from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema.period import ALWAYS, stamp
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.folder import FORMAT, Location
 from trueplume.engine.workspace.series import Series
+
+GAPS_LISTED = 3  # the latest ones
 
 
 @dataclass(frozen=True)
 class Info:
     heading: str
     variables: dict[str, list[str]]  # a line for each thing held
+    ages: dict[str, list[str]]  # and for each feed and source
 
     def __str__(self) -> str:
-        parts = ["\n  ".join([name, *lines]) for name, lines in self.variables.items()]
+        sections = (*self.variables.items(), *self.ages.items())
+        parts = ["\n  ".join([name, *lines]) for name, lines in sections if lines]
         return "\n\n".join([self.heading, *parts])
 
 
 def info(workspace: Location) -> Info:
-    """The stations, observations, forecasts, grids and runs, and which runs are stale."""
+    """The stations, observations, forecasts, grids and runs; what is stale, old or missing."""
     folder = Workspace(workspace)
     label = ", simulated data" if folder.simulated else ""
     heading = (
-        f"{folder.path}: format {FORMAT}, {_count(len(folder.stations()), 'listed station')}{label}"
+        f"{folder.path}: format {FORMAT}, {count(len(folder.stations()), 'listed station')}{label}"
     )
     variables = {}
     for name in folder.variables():
@@ -40,20 +46,46 @@ def info(workspace: Location) -> Info:
         for source in folder.sources():
             lines += _forecasts(Subject(folder, variable, source))
         variables[f"{name} [{variable.units}]"] = lines
-    return Info(heading, variables)
+    found = sources(folder)
+    ages = {
+        title: [line for source in rows for line in _age(source, found.now)]
+        for title, rows in (("Feeds", found.feeds), ("Age and gaps", found.held))
+    }
+    return Info(heading, variables, ages)
+
+
+def _age(source: Source, now: np.datetime64) -> list[str]:
+    facts, check = ["nothing yet"], source.check
+    if source.newest is not None:
+        age = max(now - source.newest, 0 * HOUR)
+        old = f"{age // HOUR} h" if age < 3 * DAY else f"{age // DAY:,} days"
+        facts = [f"newest {stamp(source.newest)}, {old} old{', overdue' * source.overdue}"]
+    facts += filter(None, [source.gaps(ALWAYS), check.at and f"checked {_when(check.at)}"])
+    lines = [f"{source.name} ({source.what}): {'; '.join(facts)}"]
+    gaps = [stretch for stretch in source.stretches(ALWAYS) if stretch[0] in (MISSING, PARTIAL)]
+    for state, first, last, _ in gaps[-GAPS_LISTED:]:
+        lines.append(f"  {state}: {' to '.join(dict.fromkeys(map(stamp, (first, last))))}")
+    lines += [f"  refused {name}: {why}" for name, why in source.refused.items()][-GAPS_LISTED:]
+    if check.last_error:
+        lines.append(f"  last error, {_when(check.last_error_at)}: {check.last_error}")
+    return lines
+
+
+def _when(text: str) -> str:
+    return stamp(np.datetime64(text))
 
 
 def _forecasts(subject: Subject) -> list[str]:
     lines, series, cycles = [], subject.forecasts, subject.grids.cycles
     if series:
         leads, members = series.axes["lead"], series.axes.get("member", ())
-        facts = [_stations(series), _count(len(series.steps), "cycle"), _span(series.steps)]
+        facts = [_stations(series), count(len(series.steps), "cycle"), _span(series.steps)]
         facts += ["daily" if subject.is_daily else f"leads {leads[0]} to {leads[-1]} h"]
-        facts += [_count(len(members), "member")] if len(members) else []
+        facts += [count(len(members), "member")] if len(members) else []
         lines.append(f"forecasts ({subject.source}): {', '.join(facts)}")
     if len(cycles):
         sizes = subject.grids.outline(cycles[-1]).sizes
-        facts = [f"{sizes['x']}x{sizes['y']}", _count(len(cycles), "cycle"), _span(cycles)]
+        facts = [f"{sizes['x']}x{sizes['y']}", count(len(cycles), "cycle"), _span(cycles)]
         lines.append(f"grids ({subject.source}): {', '.join(facts)}")
     for stored in subject.workspace.all_results(subject.variable.name, subject.source):
         lines.append(_run(subject.run(stored.record["method"], stored.record["settings"])))
@@ -69,16 +101,12 @@ def _run(run: Run) -> str:
     state = f"{len(behind):,} stale or not yet corrected" if len(behind) else "current"
     return (
         f"run {run.label} ({run.subject.source}; {changes or 'default settings'}; reads "
-        f"{', '.join(run.inputs)}): {_count(len(cycles), 'cycle')}, {state}"
+        f"{', '.join(run.inputs)}): {count(len(cycles), 'cycle')}, {state}"
     )
 
 
 def _stations(series: Series) -> str:
-    return _count(len(series.axes["station"]), "station")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return count(len(series.axes["station"]), "station")
 
 
 def _span(times: np.ndarray, dates: bool = False) -> str:
