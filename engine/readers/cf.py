@@ -1,6 +1,6 @@
 """Finds a NetCDF variable's axes: by CF attributes first, by customary names second."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,16 +58,29 @@ class Field:
         lone = axis.ndim == 0 and axis.name == "number" and axis.item() == 0
         if lone and not self.data.attrs.get("GRIB_totalNumber"):
             return None
-        labels = np.array([_label(value) for value in axis.values.ravel().tolist()], object)
-        if len(set(labels)) < len(labels):
+        # CF's realizations are numbers, so their names come in a variable beside them.
+        own = attribute(self.data, "coordinates").split()
+        beside = (self.file[name] for name in own if name in self.file.variables and axis.ndim)
+        texts = [each for each in beside if each.dims == axis.dims and each.dtype.kind in "OSUT"]
+        found = labels(texts[0] if texts else axis)
+        if len(set(found)) < len(found):
             raise TrueplumeError(f"Members repeat along {axis.name!r}. Give each its own label.")
-        return (str(axis.dims[0]) if axis.ndim else None), labels
+        return (str(axis.dims[0]) if axis.ndim else None), found
 
-    def surface(self, dim: str) -> int:
+    def at_surface(self, known: Collection, notes: list[str]) -> xr.Variable:
+        """The variable at the lowest level of each axis that is not a known one."""
+        levels = {str(dim): 0 for dim in self.data.dims if dim not in known}
+        for dim in (dim for dim in levels if self.data.sizes[dim] != 1):
+            levels[dim] = self._surface(dim)
+            level = f"{dim} = {self.file[dim].values[levels[dim]]:g}"
+            notes.append(f"{self.data.name}: took the level nearest the ground, {level}.")
+        return self.data.variable.isel(levels)
+
+    def _surface(self, dim: str) -> int:
         """The index of the level nearest the ground."""
         axis = self.file[dim]
         unit, positive = attribute(axis, "units").lower(), attribute(axis, "positive").lower()
-        if axis.dtype.kind in "iuf":
+        if axis.size and axis.dtype.kind in "iuf":
             downward = unit in _PRESSURE_UNITS or "sigma" in attribute(axis, "standard_name")
             if positive == "down" or downward:
                 return int(axis.values.argmax())
@@ -79,7 +92,11 @@ class Field:
         )
 
 
+def labels(variable: xr.DataArray) -> np.ndarray:
+    return np.array([_label(value) for value in variable.values.ravel().tolist()], object)
+
+
 def _label(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace").strip()
-    return f"{value:g}" if isinstance(value, float) else str(value).strip()
+    return f"{value:.15g}" if isinstance(value, float) else str(value).strip()

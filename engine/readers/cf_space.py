@@ -9,7 +9,7 @@ import numpy as np
 import pyproj
 import xarray as xr
 
-from trueplume.engine.readers import limits
+from trueplume.engine.readers import limits, winds
 from trueplume.engine.readers.cf import Field, attribute
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema import units
@@ -45,13 +45,7 @@ class Space:
 
     @cached_property
     def bearing(self) -> np.ndarray:
-        """Degrees clockwise from true north to the grid's y axis."""
-        if len(self.latitude) < 2:
-            raise TrueplumeError("Winds along a grid of one row cannot be turned to true north.")
-        north = np.gradient(self.latitude, axis=0)
-        east = np.gradient(np.unwrap(self.longitude, period=360, axis=0), axis=0)
-        angle = np.arctan2(east * np.cos(np.radians(self.latitude)), north)
-        return np.degrees(angle).astype(np.float32)
+        return winds.bearing(self.latitude, self.longitude)
 
     def cropped(self, hints: Hints) -> "Space":
         """The rows and columns that cover the region, if there is one."""
@@ -94,9 +88,29 @@ def projected(
     return xr.Dataset({"crs": mapping}, {"y": north + y, "x": east + x})
 
 
+def positions_in(file: xr.Dataset) -> tuple[xr.DataArray | None, xr.DataArray | None]:
+    """A file's latitudes and longitudes, whatever dimensions they have."""
+    everywhere = xr.DataArray(np.empty([0] * len(file.dims)), dims=list(file.dims))
+    return _positions(Field(file, everywhere))
+
+
+def degrees_of(lat: xr.DataArray, lon: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
+    """Of points, which may lack them."""
+    north, east = (axis.values.astype(np.float64).ravel() for axis in (lat, lon))
+    if (abs(north) > 90).any() or (abs(east) > 360).any():
+        raise TrueplumeError(f"{lat.name!r} and {lon.name!r} are not latitudes and longitudes.")
+    return north, np.where(east > 180, east - 360, east)
+
+
+def _positions(data: Field) -> tuple[xr.DataArray | None, xr.DataArray | None]:
+    return (
+        data.find("latitude", "latitude lat xlat nav_lat", lambda a: _is_degrees(a, "n")),
+        data.find("longitude", "longitude lon xlong nav_lon", lambda a: _is_degrees(a, "e")),
+    )
+
+
 def space_of(data: Field) -> Space:
-    lat = data.find("latitude", "latitude lat xlat nav_lat", lambda a: _is_degrees(a, "n"))
-    lon = data.find("longitude", "longitude lon xlong nav_lon", lambda a: _is_degrees(a, "e"))
+    lat, lon = _positions(data)
     y = data.find("projection_y_coordinate", "y rlat", lambda a: _is_axis(a, "Y", "grid_latitude"))
     x = data.find("projection_x_coordinate", "x rlon", lambda a: _is_axis(a, "X", "grid_longitude"))
     if lat is not None and lon is not None and _spans_plane(lat, lon):
@@ -177,7 +191,11 @@ def _curvilinear(lat: xr.DataArray, lon: xr.DataArray, dims: tuple) -> Space:
 
 def _mapped(data: Field, y: xr.DataArray, x: xr.DataArray, stated: Space | None) -> Space | None:
     """The grid that a grid mapping describes, unless the file's own positions contradict it."""
-    name = attribute(data.data, "grid_mapping").split(":")[0] or "crs"
+    held = [key for key, each in data.file.variables.items() if "grid_mapping_name" in each.attrs]
+    name = (
+        attribute(data.data, "grid_mapping").split(":")[0]
+        or (held if len(held) == 1 else ["crs"])[0]
+    )
     if name not in data.file:
         return None
     mapping = {key: np.asarray(value).tolist() for key, value in data.file[name].attrs.items()}

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from math import prod
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from trueplume.engine.readers import clock, limits, stamps
 from trueplume.engine.readers.cf import Field, attribute
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import is_daily
+from trueplume.engine.schema.layout import from_hours, is_daily
 from trueplume.engine.schema.variables import Variable
 
 _SECONDS = {
@@ -36,23 +37,28 @@ class Timing:
     positions: dict[str, np.ndarray]  # the field's index along each of those axes
     cycle: np.ndarray  # hours since 1970
     lead: np.ndarray
+    seconds: np.ndarray  # the valid time, before it is rounded to the hour
     daily: bool
     faults: dict[str, np.ndarray]  # masks of the fields to set aside
 
 
-def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
+def has_issue_time(data: Field) -> bool:
+    return any(axis is not None for axis in _axes(data)[:2])
+
+
+def timing_of(data: Field, variable: Variable, hints: Hints, most: int = limits.FIELDS) -> Timing:
     issue, step, time = _axes(data)
     if time is None and step is None:
         raise TrueplumeError(
-            f"{data.data.name} has no CF time: it needs a 'time' with units such as 'hours since "
-            "2024-01-31', or a 'forecast_period'."
+            f"{data.data.name} has no CF time, so it is no forecast: it needs a 'time' with units "
+            "such as 'hours since 2024-01-31', or a 'forecast_period'."
         )
     axes = [axis for axis in (issue, step, time) if axis is not None]
     sizes = {str(dim): size for axis in axes for dim, size in axis.sizes.items()}
-    if not 0 < prod(sizes.values()) <= limits.FIELDS:
+    if not 0 < prod(sizes.values()) <= most:
         raise TrueplumeError(
             f"{data.data.name} has {prod(sizes.values()):,} times. A file may have from 1 to "
-            f"{limits.FIELDS:,}."
+            f"{most:,}."
         )
 
     def spread(values: xr.Variable) -> np.ndarray:
@@ -62,10 +68,9 @@ def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
         issued = spread(_seconds(issue))
     elif time is not None and step is not None:
         issued = spread(_seconds(time) - _seconds(step))
-    elif time is not None and hints.analysis:
-        issued = spread(_seconds(time))
-    else:
-        issued = spread(xr.Variable((), float(stamps.hinted_issue_time(hints))))
+    else:  # until the valid times are known, if they do not depend on it
+        given = 0 if time is not None else stamps.hinted_issue_time(hints)
+        issued = spread(xr.Variable((), float(given)))
     axis, origin = (time, 0) if time is not None else (step, issued)
     assert axis is not None
     valid = origin + spread(_seconds(axis))
@@ -83,22 +88,39 @@ def timing_of(data: Field, variable: Variable, hints: Hints) -> Timing:
                 f"{data.data.name} is accumulated over overlapping periods. Give each step's total."
             )
 
+    if issue is None and step is None and not hints.analysis:
+        issued = np.broadcast_to(_hinted_issue(valid, hints), valid.shape)
     issued = valid if hints.analysis else issued
     untimed = np.isnan(issued + valid)
     outside = clock.out_of_years(issued) | clock.out_of_years(valid)
-    cycle, hour = (
-        clock.nearest_hour(np.where(untimed | outside, 0, times).round().astype(np.int64))
-        for times in (issued, valid)
-    )
+    issued, valid = (np.where(untimed | outside, 0, t).round().astype(int) for t in (issued, valid))
+    cycle, hour = clock.nearest_hour(issued), clock.nearest_hour(valid)
     faults = {"no time": untimed, clock.OUT_OF_YEARS: outside}
     indices = np.indices(tuple(sizes.values())).reshape(len(sizes), len(cycle))
     return Timing(
         dict(zip(sizes, indices, strict=True)),
         cycle,
         hour - cycle,
+        valid,
         bool(daily),
         faults | clock.lead_faults(hour - cycle, daily),
     )
+
+
+def _hinted_issue(valid: np.ndarray, hints: Hints) -> np.ndarray | float:
+    """With a lead, each UTC day is a run that was issued so long before its first time."""
+    if hints.issue_time:
+        return float(stamps.hinted_issue_time(hints))
+    if hints.lead is None:
+        known = valid[~np.isnan(valid) & ~clock.out_of_years(valid)]
+        first = from_hours(clock.nearest_hour(known.min())) if known.size else "2024-01-31T12:00"
+        raise TrueplumeError(
+            "The file does not say when its forecasts were issued. For one run, give the time, as "
+            f"in --issue-time {str(first)[:16]}Z. For a simulation, give --lead 0: each UTC day "
+            "then counts as a run."
+        )
+    hours = pd.Series(clock.nearest_hour(valid))
+    return (hours.groupby(hours // 24).transform("min").to_numpy() - hints.lead) * clock.HOUR
 
 
 def _axes(data: Field) -> tuple[xr.DataArray | None, xr.DataArray | None, xr.DataArray | None]:

@@ -1,6 +1,7 @@
-"""Gridded forecasts in CF NetCDF."""
+"""Grids and stations' series in NetCDF or Zarr."""
 
 import warnings
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import netCDF4
@@ -8,8 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from trueplume.engine.readers import models, selection
 from trueplume.engine.readers.cf import Field, attribute
 from trueplume.engine.readers.cf_space import Space, space_of
+from trueplume.engine.readers.cf_stations import Network
 from trueplume.engine.readers.cf_time import Timing, timing_of
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.lazy import CycleArray
@@ -18,7 +21,7 @@ from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAILY
 from trueplume.engine.schema.variables import CATALOGUE, Variable, canonical_name
 
-_DAMAGED = "The NetCDF file is cut short or damaged. Copy it again."
+_DAMAGED = "The file is cut short or damaged. Copy it again."
 _BY_STANDARD_NAME = {v.standard_name: v.name for v in reversed(CATALOGUE.values())} | {
     "mass_concentration_of_ozone_in_air": "o3",
     "mass_concentration_of_nitrogen_dioxide_in_air": "no2",
@@ -27,6 +30,8 @@ _BY_STANDARD_NAME = {v.standard_name: v.name for v in reversed(CATALOGUE.values(
 }
 _POSITIONS = {"lat", "latitude", "xlat", "nav_lat", "lon", "longitude", "xlong", "nav_lon"}
 _AXES = _POSITIONS | {"time", "valid_time", "cycle", "lead", "member", "station", "x", "y", "tflag"}
+_ROLES = {"cf_role", "sample_dimension", "instance_dimension"}
+_NARROW = "The grid is one cell wide, so only a station right on it gets a value."
 
 
 def read(path: Path, hints: Hints) -> Delivery:
@@ -41,13 +46,18 @@ def read(path: Path, hints: Hints) -> Delivery:
 
 
 def _open(path: Path) -> xr.Dataset:
+    how: dict = (
+        {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "netcdf4"}
+    )
     try:
         raw = xr.open_dataset(
-            path, engine="netcdf4", decode_cf=False, cache=False, create_default_indexes=False
+            path, decode_cf=False, cache=False, create_default_indexes=False, **how
         )
-    except (OSError, RuntimeError, ValueError) as error:
+    except KeyError as error:
+        raise TrueplumeError("Its arrays do not name their dimensions, as CF needs.") from error
+    except (OSError, RuntimeError, ValueError, TypeError) as error:
         raise TrueplumeError(_DAMAGED) from error
-    if _is_cut_short(path, raw):
+    if path.is_file() and _is_cut_short(path, raw):
         raw.close()
         raise TrueplumeError(_DAMAGED)
     for variable in raw.variables.values():
@@ -74,46 +84,70 @@ def _is_cut_short(path: Path, raw: xr.Dataset) -> bool:
 
 
 def _deliver(origin: str, file: xr.Dataset, hints: Hints) -> Delivery:
-    delivery = Delivery(Account(origin, "grids", item="fields"))
-    notes = delivery.account.notes
-    spaces: dict[tuple, Space] = {}
+    account = Account(origin, "grids", item="fields")
+    file = models.as_cf(file, account, hints)
+    network, grids = Network.of(file, hints), _Grids(account, hints)
+    arrays: list[xr.DataArray] = []
     refusals: dict[str, TrueplumeError] = {}
-    for key, name in _names(file).items():
-        data = Field(file, file[key])
-        kind = (data.data.dims, *(attribute(data.data, a) for a in ("grid_mapping", "coordinates")))
+    for key, name in _names(file, 1 if network else 2).items():
+        data, variable = Field(file, file[key]), CATALOGUE.get(name) or Variable(name, name, "")
+        # An unusable unit of a known variable stops the read, once its axes are understood.
+        if name not in CATALOGUE and not hints.unit_for(name, _unit(data.data), []):
+            refusals[name] = TrueplumeError(f"{key} has no unit. Give it with --units {name}=UNIT.")
+            continue
         try:
-            space = spaces[kind] = spaces.get(kind) or space_of(data).cropped(hints)
-            timing = timing_of(data, CATALOGUE.get(name) or Variable(name, name, ""), hints)
-            source = _at_surface(data, space, timing, notes)
+            if network:
+                found = network.series(data, variable, account, hints)
+            else:
+                found = grids.cycles(data, variable)
         except TrueplumeError as refusal:
             refusals[name] = refusal
             continue
-        if not (unit := hints.unit_for(name, _unit(data.data), notes)):
-            refusals[name] = TrueplumeError(f"{key} has no unit. Give it with --units {name}=UNIT.")
-            continue
+        unit = hints.unit_for(name, _unit(data.data), account.notes)
         if canonical_name(key) != name:
-            notes.append(f"{key} is read as {name}.")
-        attrs = {"units": unit, **space.attrs, **(DAILY if timing.daily else {})}
-        for grid in _cycles(source, data, space, timing, delivery.account):
-            grid.name, grid.attrs = name, dict(attrs)
-            delivery.grids.append(grid)
+            account.notes.append(f"{key} is read as {name}.")
+        arrays += (array.rename(name).assign_attrs(units=unit) for array in found)
 
     # A file is refused if what it is evidently for cannot be read; else the rest is only noted.
     wanted = [name for name in refusals if name in CATALOGUE]
-    if wanted and not any(grid.name in CATALOGUE for grid in delivery.grids):
+    if wanted and not any(array.name in CATALOGUE for array in arrays):
         raise refusals[wanted[0]]
-    if not delivery.grids:
-        if faults := " or ".join(delivery.account.set_aside):
+    if not arrays:
+        if faults := " or ".join(account.set_aside):
             raise TrueplumeError(f"No field can be used, owing to {faults}.")
-        nothing = TrueplumeError("No variable is on a grid: it needs two horizontal dimensions.")
+        held = selection.listed(map(str, file.variables)) or "nothing"
+        nothing = TrueplumeError(f"It holds {held}, but no values on a grid or at stations.")
         raise next(iter(refusals.values()), nothing)
-    notes += (f"Ignored: {refusal}" for refusal in refusals.values())
-    if any(1 in space.latitude.shape for space in spaces.values()):
-        notes.append("The grid is one cell wide, so only a station right on it gets a value.")
-    return delivery
+    account.notes += (f"Ignored: {refusal}" for refusal in refusals.values())
+    if network is None:
+        if any(1 in array.shape[-2:] for array in arrays):
+            account.notes.append(_NARROW)
+        return Delivery(account, grids=arrays)
+    observations = [array for array in arrays if "time" in array.dims]
+    forecasts = [array for array in arrays if "cycle" in array.dims]
+    account.kind, account.item = "forecasts" if forecasts else "observations", "values"
+    return Delivery(account, network.table.dropna().sort_index(), observations, forecasts)
 
 
-def _names(file: xr.Dataset) -> dict[str, str]:
+@dataclass
+class _Grids:
+    account: Account
+    hints: Hints
+    spaces: dict[tuple, Space] = field(default_factory=dict)
+
+    def cycles(self, data: Field, variable: Variable) -> list[xr.DataArray]:
+        kind = (data.data.dims, *(attribute(data.data, a) for a in ("grid_mapping", "coordinates")))
+        space = self.spaces[kind] = self.spaces.get(kind) or space_of(data).cropped(self.hints)
+        timing, members = timing_of(data, variable, self.hints), data.members()
+        known = [*space.dims, *timing.positions, *(members[:1] if members and members[0] else ())]
+        if len(set(known)) < len(known):
+            raise TrueplumeError(f"{data.data.name} shares one axis between time, place or member.")
+        source = data.at_surface(known, self.account.notes)
+        attrs = space.attrs | (DAILY if timing.daily else {})
+        return [g.assign_attrs(attrs) for g in _cycles(source, data, space, timing, self.account)]
+
+
+def _names(file: xr.Dataset, least_dims: int) -> dict[str, str]:
     """The file's fields, and what Trueplume calls them."""
     auxiliary = {
         name
@@ -125,7 +159,8 @@ def _names(file: xr.Dataset) -> dict[str, str]:
     for key, data in file.data_vars.items():
         name = canonical_name(str(key))
         is_axis = key in auxiliary or name in _AXES or attribute(data, "standard_name") in _AXES
-        if data.ndim >= 2 and data.dtype.kind in "iuf" and name and not is_axis:
+        is_axis = is_axis or not _ROLES.isdisjoint(data.attrs)
+        if data.ndim >= least_dims and data.dtype.kind in "iuf" and name and not is_axis:
             names[str(key)] = name if name not in names.values() else f"{name}_{len(names)}"
     for key, name in names.items():
         standard = _standard_name(file[key])
@@ -147,21 +182,6 @@ def _unit(data: xr.DataArray) -> str:
     # A bare 1 would pass for a mole fraction.
     by_mass = unit == "1" and attribute(data, "standard_name").startswith("mass_fraction")
     return "kg/kg" if by_mass else unit
-
-
-def _at_surface(data: Field, space: Space, timing: Timing, notes: list[str]) -> xr.Variable:
-    """The variable without the axes that are not space, time or member."""
-    members = data.members()
-    known = [*space.dims, *timing.positions, *(members[:1] if members and members[0] else ())]
-    if len(set(known)) < len(known):
-        raise TrueplumeError(f"{data.data.name} shares one axis between time, place or member.")
-    levels = {}
-    for dim in (str(dim) for dim in data.data.dims if dim not in known):
-        levels[dim] = 0 if data.data.sizes[dim] == 1 else data.surface(dim)
-        if data.data.sizes[dim] > 1:
-            level = data.file[dim].values[levels[dim]]
-            notes.append(f"{data.data.name}: took the level nearest the ground, {dim} = {level:g}.")
-    return data.data.variable.isel(levels)
 
 
 def _cycles(

@@ -9,6 +9,7 @@ from trueplume.engine.schema.errors import TrueplumeError
 
 # Of air at 25 °C and 1013.25 hPa, the US EPA's reference conditions.
 LITRES_PER_MOLE = 24.465
+_MOLAR_MASS_OF_AIR = 28.9647  # g/mol, dry
 
 _SPELLINGS = {
     "ug/m3": ("ugm3", "ugm-3", "ug/m^3", "mcg/m3", "micrograms/m3", "micrograms/cubic meter"),
@@ -42,7 +43,7 @@ _SPELLINGS = {
     ),
     "K": ("kelvin", "degk"),
     "hPa": ("mb", "mbar", "millibar"),
-    "Pa": (),
+    "Pa": ("pascal",),
     "inHg": (),
     "m/s": ("mps", "m/sec", "ms-1"),
     "km/h": ("kph", "kmh"),
@@ -54,7 +55,9 @@ _SPELLINGS = {
     "%": ("percent",),
     "m": ("metre", "meter", "metres", "meters"),
     "ft": ("feet",),
-    "W/m2": (),
+    "W/m2": ("watts/m2",),
+    "cm": (),
+    "kg/kg": (),
     "1": ("-", "none", "fraction", "dimensionless"),
 }
 _STANDARD = {text.lower(): unit for unit, others in _SPELLINGS.items() for text in (unit, *others)}
@@ -76,6 +79,8 @@ def printed(unit: str) -> str:
 @cache
 def conversion(source: str, target: str, molar_mass: float | None = None) -> tuple[float, float]:
     """The scale and offset that take values in `source` units to `target`."""
+    if molar_mass and source == "kg/kg":
+        return conversion("mol/mol", target, molar_mass)[0] * _MOLAR_MASS_OF_AIR / molar_mass, 0.0
     if molar_mass and {source, target} == {"ppb", "ug/m3"}:
         return (molar_mass / LITRES_PER_MOLE) ** (1 if source == "ppb" else -1), 0.0
     if molar_mass and _is_mixing_ratio(source) != _is_mixing_ratio(target):

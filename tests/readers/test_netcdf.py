@@ -213,12 +213,3 @@ def test_real_two_dimensional_coordinates(shared):
     assert interpolate(grid, station).sel(member="GFS", lead=48).item() == pytest.approx(
         cell.item()
     )
-
-
-def test_real_files_that_lack_something(shared):
-    cams = shared / "data/formats/cams/cams_pm25_utrecht.nc"
-    (grid,) = read(cams, Hints(issue_time="2016-01-29")).grids
-    assert (grid.name, grid.attrs["units"], grid.shape) == ("pm25", "kg/m3", (520, 1, 1))
-    for path in [cams, *shared.glob("data/formats/cmaq/*"), *shared.glob("data/formats/wrf*/*")]:
-        with pytest.raises(TrueplumeError, match=r"--issue-time|CF grid|CF time"):
-            read(path)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from trueplume.engine.readers import clock, selection
 from trueplume.engine.readers.grib.fields import Field, grids_of
-from trueplume.engine.readers.grib.meanings import SMOKE, Meaning, is_hrrr, meaning_of
+from trueplume.engine.readers.grib.meanings import HRRR, NCEP, SMOKE, Meaning, meaning_of
 from trueplume.engine.readers.grib.messages import Keys, Message, messages
 from trueplume.engine.readers.grib.places import space_for
 from trueplume.engine.readers.hints import Hints
@@ -20,11 +20,11 @@ from trueplume.engine.schema.variables import CATALOGUE, canonical_name
 
 def read(path: Path, hints: Hints) -> Delivery:
     delivery = Delivery(account := Account(path.name, "grids", item="fields"))
-    meanings, from_hrrr = {}, []
+    meanings, makers = {}, set()
     for message in messages(path):
         with message.opened() as keys:
             meanings[message] = meaning_of(keys)
-            from_hrrr.append(is_hrrr(keys))
+            makers.add((keys.get("centre"), keys.get("generatingProcessIdentifier")))
     account.read = len(meanings)
 
     usual = {meaning.name for meaning in meanings.values() if meaning.usual}
@@ -51,9 +51,10 @@ def read(path: Path, hints: Hints) -> Delivery:
             f"{'; '.join(account.set_aside)}.{' Name one with --variable.' * bool(unread)}"
         )
     delivery.grids = grids_of(fields)
-    if all(from_hrrr):
+    from_ncep = {centre for centre, _ in makers} == {NCEP}
+    if makers == {(NCEP, HRRR)}:
         delivery.source = "hrrr"
-    elif usual & {"pm25", "o3"} and re.search(r"(pm25|o3)_bc(?![a-z])", path.name.lower()):
+    elif usual & {"pm25", "o3"} and from_ncep and re.search(r"_bc(?![a-z])", path.name.lower()):
         delivery.source = "noaa-rival"
     return delivery
 

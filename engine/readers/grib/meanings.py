@@ -7,8 +7,8 @@ from trueplume.engine.schema import units
 from trueplume.engine.schema.variables import canonical_name
 
 U, V, SMOKE = "eastward_wind", "northward_wind", "smoke"
-_NCEP, _NOAA_LABORATORY, _ECMWF = 7, 59, 98
-_HRRR, _RAP = 83, 105
+NCEP, _NOAA_LABORATORY, _ECMWF = 7, 59, 98
+HRRR, _RAP = 83, 105
 _SMOKE_IN_KILOGRAMS_FROM = (20211221, 1800)
 _SURFACE, _HEIGHT, _SIGMA, _HYBRID = 1, 103, 104, 105
 _GROUND, _SCREEN, _MAST = (0,), (1.5, 2), (10,)
@@ -73,7 +73,7 @@ class Meaning:
 
 def meaning_of(keys: Keys) -> Meaning:
     code = (keys.get("discipline"), keys.get("parameterCategory"), keys.get("parameterNumber"))
-    from_noaa = keys.get("centre") in (_NCEP, _NOAA_LABORATORY)
+    from_noaa = keys.get("centre") in (NCEP, _NOAA_LABORATORY)
     if fault := _fault(keys, code, from_noaa):
         return Meaning(_label(keys, code), "", False, fault)
 
@@ -91,10 +91,6 @@ def meaning_of(keys: Keys) -> Meaning:
     return Meaning(_label(keys, code), units.spelling(unit), False)
 
 
-def is_hrrr(keys: Keys) -> bool:
-    return keys.get("centre") == _NCEP and keys.get("generatingProcessIdentifier") == _HRRR
-
-
 def _fault(keys: Keys, code: tuple, from_noaa: bool) -> str:
     if from_noaa and code in _NCEP_DAILY:
         return "NOAA's daily value, of one UTC window for all zones (use the ave_1hr product)"
@@ -109,7 +105,7 @@ def _fault(keys: Keys, code: tuple, from_noaa: bool) -> str:
 
 def _is_rapid_refresh(keys: Keys) -> bool:
     process = keys.get("generatingProcessIdentifier")
-    return process in (_HRRR, _RAP) or keys.get("centre") == _NOAA_LABORATORY
+    return process in (HRRR, _RAP) or keys.get("centre") == _NOAA_LABORATORY
 
 
 def _scaled(keys: Keys, what: str) -> float:
