@@ -1,6 +1,6 @@
 """Rows into dense arrays: a later row replaces an earlier, and parts of an hour are combined."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from trueplume.engine.schema.variables import CATALOGUE, Variable
 _REPEATED = "a later row for the same station and time"
 _JITTER = 30  # seconds by which a logger's clock may miss the hour
 
+# Where in its period a table dates a value. "after": at any time in the hour that follows.
+Stamp = Literal["start", "end", "after"]
+
 
 class Keys(NamedTuple):
     """Where and when each row is."""
@@ -24,16 +27,31 @@ class Keys(NamedTuple):
     member: pd.Categorical | None
 
 
-def arrange(keys: Keys, values: dict[str, np.ndarray], account: Account) -> list[xr.DataArray]:
-    """An array for each variable. Blanks out the values that later rows replace."""
-    if (keys.seconds % clock.HOUR).any():
-        return _arrange_off_the_hour(keys, values, account)
+def arrange(
+    keys: Keys, values: dict[str, np.ndarray], account: Account, stamp: Stamp | None = None
+) -> list[xr.DataArray]:
+    """An array for each column of values. Blanks out the values that later rows replace.
+
+    A column is named after its variable, or `variable/label` where several hold the same one.
+    """
+    if (keys.seconds % clock.HOUR).any() or any(_moves(_variable(name), stamp) for name in values):
+        return _arrange_off_the_hour(keys, values, account, stamp)
     axes, cells = _place(keys, len(values))
     taken = np.zeros([len(axis) for axis in axes.values()], bool)
     taken.flat[cells] = True
     if np.count_nonzero(taken) < len(cells):
         _drop_replaced(pd.DataFrame({"cell": cells}, copy=False), values, account)
     return [_scatter(name, column, axes, cells) for name, column in values.items()]
+
+
+def _variable(name: str) -> Variable:
+    name = name.partition("/")[0]
+    return CATALOGUE.get(name) or Variable(name, name, "")
+
+
+def _moves(variable: Variable, stamp: Stamp | None) -> bool:
+    """Whether the table dates a variable at the other end of its period than Trueplume does."""
+    return stamp is not None and variable.stamp == ("end" if stamp == "start" else "start")
 
 
 def _place(keys: Keys, variables: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -76,31 +94,53 @@ def _drop_replaced(keys: pd.DataFrame, values: dict[str, np.ndarray], account: A
 
 
 def _arrange_off_the_hour(
-    keys: Keys, values: dict[str, np.ndarray], account: Account
+    keys: Keys, values: dict[str, np.ndarray], account: Account, stamp: Stamp | None
 ) -> list[xr.DataArray]:
     names = {k: v for k, v in keys._asdict().items() if v is not None and k != "seconds"}
     series = pd.DataFrame(names).groupby(list(names), observed=True).ngroup()
     rows = pd.DataFrame({"series": series, "seconds": keys.seconds})
     _drop_replaced(rows, values, account)
 
-    arrays = []
+    arrays, notes = [], {}
     for name, column in values.items():
-        variable = CATALOGUE.get(name) or Variable(name, name, "")
+        variable = _variable(name)
         readings = rows.assign(value=column).dropna().sort_values(["series", "seconds"])
+        if stamp and _moves(variable, stamp):
+            readings["seconds"] = _at_other_end(readings, stamp)
+            if keys.cycle is not None:  # a mean that ends at the issue time is no forecast
+                begun = clock.nearest_hour(readings["seconds"].to_numpy())
+                readings = readings[begun >= keys.cycle[readings.index]]
+            notes[variable.name, "moved"] = (
+                f"times are moved to the {variable.stamp} of the period that each value covers"
+            )
         hourly = _combine(readings.assign(hour=_hours(readings, variable)), variable)
-        combined = len(hourly) < len(readings)
-        account.notes.append(
-            f"{name}: {len(readings):,} readings are combined into {len(hourly):,} hourly values."
-            if combined
-            else f"{name}: times off the hour go to the hour that they overlap most."
-        )
+        if len(hourly) < len(readings):
+            notes[variable.name, "hours"] = (
+                f"{len(readings):,} readings are combined into {len(hourly):,} hourly values"
+            )
+        elif (readings["seconds"] % clock.HOUR).any():
+            notes[variable.name, "hours"] = (
+                "times off the hour go to the hour that they overlap most"
+            )
         first = Keys._make(None if key is None else key[hourly["row"].to_numpy()] for key in keys)
         hours = hourly["hour"].to_numpy()
         if first.cycle is not None:
             hours = np.maximum(hours, first.cycle)
         axes, cells = _place(first._replace(seconds=hours * clock.HOUR), len(values))
         arrays.append(_scatter(name, hourly["value"].to_numpy(), axes, cells))
+    account.notes += (f"{name}: {note}." for (name, _), note in notes.items())
     return arrays
+
+
+def _at_other_end(readings: pd.DataFrame, stamp: Stamp) -> pd.Series:
+    """A series' period is its usual short step, or an hour where too few steps show it."""
+    seconds = readings["seconds"]
+    if stamp == "after":
+        return ((seconds + _JITTER) // clock.HOUR - 1) * clock.HOUR
+    steps = readings.groupby("series")["seconds"].diff().groupby(readings["series"])
+    step = steps.transform("quantile", 0.25, interpolation="lower").clip(upper=clock.DAY)
+    step = step.where((steps.transform("count") >= 3) | (step < clock.HOUR), clock.HOUR)
+    return seconds + step.astype(np.int64) * (1 if stamp == "start" else -1)
 
 
 def _hours(readings: pd.DataFrame, variable: Variable) -> np.ndarray:

@@ -3,25 +3,31 @@
 import csv
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
+import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.header import Column, columns_of, has_role, roles_of
+from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.errors import TrueplumeError
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 200  # lines
 _BLOCK = 4_000_000  # characters
-_NOT_TEXT = "This is neither UTF-8 text nor NetCDF. If it is a table, save it again as 'CSV UTF-8'."
-_TOO_LARGE = (
+_WESTERN = ("cp1252", "mac_roman")
+_WORD = re.compile(r"[^\W\d]{2}")
+_NOT_TEXT = "This is no kind of file that Trueplume reads. If it is a table, save it as CSV."
+TOO_LARGE = (
     f"The table is past the limit of {limits.TEXT_BYTES / 1e9:g} GB of text or {limits.ROWS:,} "
     "rows. Split it by period."
 )
@@ -35,6 +41,10 @@ class Header:
     columns: list[Column]
 
 
+class NoTable(TrueplumeError):
+    """Nothing here looks like a table of ours, as on a workbook's sheet of remarks."""
+
+
 @dataclass
 class Cells:
     """A table's text by column, the line of each row, and the lines that did not fit."""
@@ -43,12 +53,27 @@ class Cells:
     columns: dict[Column, pa.ChunkedArray]
     lines: np.ndarray
     ragged: list[int]
+    typed: bool = False  # from a file whose dates all have a time of day, wanted or not
+    notes: list[str] = field(default_factory=list)
+
+    def having(self, columns: dict[Column, pa.ChunkedArray]) -> "Cells":
+        return replace(self, header=replace(self.header, columns=list(columns)), columns=columns)
 
 
-def split(path: Path, keys: Sequence[str] = ("station",)) -> Cells:
+def split(path: Path, keys: Sequence[str] = ("station",), hints: Hints | None = None) -> Cells:
     """The header must have a column in one of the `keys` roles."""
-    blocks = _blocks(path)
-    header, rest = _find_header(next(blocks, ""), keys)
+    hints = hints or Hints()
+    data = _bytes(path)
+    encoding = _encoding_of(data, hints.encoding)
+    cells = split_text(io.TextIOWrapper(io.BytesIO(data), encoding), keys, hints.columns)
+    if not encoding.startswith(("ascii", "utf")):
+        cells.notes.append(f"The text is read as {encoding}. If accents are wrong, use --encoding.")
+    return cells
+
+
+def split_text(text: TextIO, keys: Sequence[str], meanings: Mapping[str, str]) -> Cells:
+    blocks = _blocks(text)
+    header, rest = _find_header(next(blocks, ""), keys, meanings)
     tables, lines, ragged = [], [], []
     first_line = header.line + 1
     for block in filter(None, chain([rest], blocks)):
@@ -58,62 +83,89 @@ def split(path: Path, keys: Sequence[str] = ("station",)) -> Cells:
         ragged += misfits
         first_line += len(numbers) + len(misfits)
         if first_line > limits.ROWS:
-            raise TrueplumeError(_TOO_LARGE)
+            raise TrueplumeError(TOO_LARGE)
     if not tables:
-        raise TrueplumeError("The table has a header but no rows.")
+        raise NoTable("The table has a header but no rows.")
     columns = dict(zip(header.columns, pa.concat_tables(tables).columns, strict=True))
     return Cells(header, columns, np.concatenate(lines), ragged)
 
 
-def _blocks(path: Path) -> Iterator[str]:
-    """Whole lines, a few megabytes at a time."""
+def _bytes(path: Path) -> bytes:
     if path.stat().st_size > limits.TEXT_BYTES:
-        raise TrueplumeError(_TOO_LARGE)
+        raise TrueplumeError(TOO_LARGE)
     with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        if not file.peek(2).startswith(b"\x1f\x8b"):
+            return file.read()
+        whole = io.BytesIO()
         try:
-            with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
-                while block := text.read(_BLOCK):
-                    end = text.readline(limits.LINE_BYTES)
-                    if "\0" in block:
-                        raise TrueplumeError(_NOT_TEXT)
-                    if len(end) == limits.LINE_BYTES:
-                        raise TrueplumeError("A line is too long for this to be a table.")
-                    if stream.tell() > limits.TEXT_BYTES:
-                        raise TrueplumeError(_TOO_LARGE)
-                    yield block + end
-        except UnicodeDecodeError as error:
-            raise TrueplumeError(_NOT_TEXT) from error
+            with gzip.GzipFile(fileobj=file) as stream:
+                while whole.write(stream.read(_BLOCK)):
+                    if whole.tell() > limits.TEXT_BYTES:
+                        raise TrueplumeError(TOO_LARGE)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise TrueplumeError("The gzip file is cut short or damaged. Copy it again.") from error
+        return whole.getvalue()
 
 
-def _find_header(block: str, keys: Sequence[str]) -> tuple[Header, str]:
+def _encoding_of(data: bytes, given: str | None) -> str:
+    # A table is no prose, so neither its many symbols nor its language may count against it.
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["ascii", "utf_8", "utf_16", *([given] if given else _WESTERN)],
+        threshold=1,
+        language_threshold=1,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise TrueplumeError(_NOT_TEXT)
+    return match.encoding
+
+
+def _blocks(text: TextIO) -> Iterator[str]:
+    """Whole lines, a few megabytes at a time."""
+    with text:
+        while block := text.read(_BLOCK):
+            end = text.readline(limits.LINE_BYTES)
+            if "\0" in block:
+                raise TrueplumeError(_NOT_TEXT)
+            if len(end) == limits.LINE_BYTES:
+                raise TrueplumeError("A line is too long for this to be a table.")
+            yield block.removeprefix("\ufeff") + end
+
+
+def _find_header(
+    block: str, keys: Sequence[str], meanings: Mapping[str, str]
+) -> tuple[Header, str]:
     """The line that names most of the known columns, and the text below it."""
     lines = block.split("\n", _HEADER_WITHIN)
     filled = [(n, line) for n, line in enumerate(lines[:_HEADER_WITHIN], 1) if line.strip()]
     if not filled:
-        raise TrueplumeError("The file is empty.")
-    best, most = None, 0.0
+        raise NoTable("The file is empty.")
+    best, most = None, (0.0, 0)
     for number, line in filled:
+        # A line of data without a word is passed over, which saves naming each of its cells.
+        if best and not _WORD.search(line):
+            continue
         for separator in filter(line.__contains__, _SEPARATORS):
             titles = _fields(line, separator)
-            columns = columns_of(titles)
+            columns = columns_of(titles, meanings)
             roles = roles_of(columns)
             # A title such as "Station: X, Date: Y" can name two, so go on looking.
-            score = len(set(roles.values())) + any(column.unit for column in columns) / 2
-            if roles.keys() & keys and len(columns) > 1 and score > most:
-                best, most = Header(number, separator, len(titles), columns), score
+            known = len(set(roles.values())) + any(column.unit for column in columns) / 2
+            if roles.keys() & keys and len(columns) > 1 and (known, len(columns)) > most:
+                best, most = Header(number, separator, len(titles), columns), (known, len(columns))
     if best is None:
-        usual = (
-            " A table starts with 'station,name,lat,lon', 'station,time,pm25 [ug/m3]' or "
-            "'station,issue_time,valid_time,pm25 [ug/m3]'."
-        )
-        raise TrueplumeError(
-            f"No header names a {' or '.join(keys)} column; line {filled[0][0]} is "
-            f"{filled[0][1][:80]!r}.{usual * (len(keys) == 1)}"
-        )
+        raise no_header(keys, f"line {filled[0][0]} is {filled[0][1][:80]!r}")
     return best, "\n".join(lines[best.line :])
+
+
+def no_header(keys: Sequence[str], found: str) -> NoTable:
+    if "time" not in keys:
+        return NoTable(f"No header names a {' or '.join(keys)} column; {found}.")
+    return NoTable(
+        f"No header names a station, time or position; {found}. A table starts as "
+        "'station,time,pm25 [ug/m3]' does. Say which column is which as in --columns Datum=time."
+    )
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -181,7 +233,7 @@ def _read(block: str, header: Header) -> tuple[pa.Table, dict[int, str]]:
 
 def _mend(line: str, header: Header) -> str | None:
     """The line at the header's width, if it differs only by empty fields past the last title."""
-    fields = [field.strip() for field in _fields(line, header.separator)]
+    fields = [cell.strip() for cell in _fields(line, header.separator)]
     if any(fields[header.width :]) or (any(fields) and len(fields) <= header.columns[-1].position):
         return None
     mended = io.StringIO()

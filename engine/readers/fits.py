@@ -26,14 +26,14 @@ _LETTERS |= {"b1": "slope", "c0": "variance_intercept", "c1": "variance_slope"}
 
 def read_fit(path: Path, hints: Hints) -> xr.Dataset:
     """Issue times become `cycle`, and valid dates `date`. Every row must be whole."""
-    sheet = Sheet(path.name, split(path, KEYS), KEYS)
+    sheet = Sheet(path.name, split(path, KEYS, hints), KEYS)
     roles = sheet.roles
     axes = {name: np.asarray(sheet.ids(roles[name])) for name in KEYS[:2] if name in roles}
     for role, dim in (("issue_time", "cycle"), ("date", "date")):
         if text := times.time_text(sheet, None, roles.get(role)):
             order = times.date_order(sheet, [text], hints)
             axes[dim] = times.read_times(sheet, text, order, hints)[0].astype(TIME)
-    rest = [column for column in sheet.columns if column not in roles.values()]
+    rest = [column for column in sheet.columns if column not in map(roles.get, KEYS)]
     labels = {c.name: sheet.text(c)[sheet.kept][0] for c in rest if c.name in LABELS}
     numbers = read_numbers(sheet, [c for c in rest if c.name not in LABELS], np.float64)
     numbers = {  # without columns of remarks

@@ -11,6 +11,8 @@ from trueplume.engine.schema import units
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.variables import CATALOGUE, canonical_name
 
+_ENCODINGS = ("cp1252", "mac_roman", "cp1250", "cp1251", "shift_jis", "or any other of Python's")
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -28,6 +30,7 @@ class Hints:
     stamp: Literal["start", "end"] | None = None  # which end of its period a table's time marks
     lead: float | None = None  # hours from issue time to valid time
     columns: Mapping[str, str] = field(default_factory=dict)  # what a title, or a pattern, means
+    encoding: str | None = None  # of a table that is not in Unicode
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):
@@ -43,6 +46,10 @@ class Hints:
                 "--position must be latitude (-90 to 90), then longitude (-180 to 360), as in "
                 "--position 48.36,-120.12."
             )
+        try:
+            "a".encode(self.encoding or "ascii")
+        except (LookupError, ValueError):
+            raise unknown("--encoding", self.encoding, _ENCODINGS) from None
         if self.region is not None:
             west, south, east, north = self.region
             corners = _is_position(south, west) and _is_position(north, east)
@@ -60,9 +67,14 @@ class Hints:
         width = (east - west) % 360 or 360
         return (lat >= south) & (lat <= north) & ((lon - west) % 360 <= width)
 
+    @property
+    def named_units(self) -> dict[str, str]:
+        """`units`, by the names that Trueplume gives the variables."""
+        return {canonical_name(key): unit for key, unit in self.units.items()}
+
     def unit_for(self, name: str, stated: str, notes: list[str]) -> str:
         """A variable's unit; empty if it has none and is not in the catalogue."""
-        given = {canonical_name(key): unit for key, unit in self.units.items()}.get(name, "")
+        given = self.named_units.get(name, "")
         stated, given = units.spelling(stated), units.spelling(given)
         unit = next((unit for unit in (stated, given) if _suits(name, unit)), "")
         if not unit and name in CATALOGUE:

@@ -64,6 +64,13 @@ def read_numbers(sheet: Sheet, columns: Iterable[Column], dtype: type) -> dict[C
     return numbers
 
 
+def holds_numbers(sheet: Sheet, column: Column) -> bool:
+    """Whether a column is not plainly one of words, going by its first rows."""
+    texts = pc.unique(sheet.cells[column][:1000].cast(pa.string())).to_pylist()
+    filled = [text for text in texts if text.strip().lower() not in MISSING]
+    return not filled or any(re.match(r"\W*\d", text) for text in filled)
+
+
 def _plain(cells: dict[Column, pa.ChunkedArray], dtype: type) -> dict[Column, Numbers] | None:
     """The quick way, for files that a program wrote."""
     numbers = {}

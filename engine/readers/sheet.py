@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trueplume.engine.readers.delimited import Cells
+from trueplume.engine.readers.delimited import Cells, NoTable
 from trueplume.engine.readers.header import Column, roles_of
 from trueplume.engine.schema.delivery import Account
 from trueplume.engine.schema.errors import TrueplumeError
@@ -25,23 +25,25 @@ class Sheet:
         self.columns = cells.header.columns
         self.separator = cells.header.separator
         self.lines = cells.lines
+        self.typed = cells.typed
         self.roles = roles_of(self.columns)
         key = next(role for role in keys if role in self.roles)
         self.stations = self.ids(self.roles[key])
         self.kept = ~self._empty_rows()
         self.account = Account(name, "table", read=int(self.kept.sum()) + len(cells.ragged))
+        self.account.notes += cells.notes
         if not self.account.read:
-            raise TrueplumeError("The table has a header but no rows.")
+            raise NoTable("The table has a header but no rows.")
         if cells.ragged:
             example = f"line {cells.ragged[0]}, where the header has {cells.header.width} fields"
             self._count("too few or too many fields", len(cells.ragged), example)
-        self.set_aside(self.stations == "", f"no {key}")
+        self.set_aside(self.stations == "", f"no {key.replace('_', ' ')}")
         self.set_aside(self.stations == self.roles[key].title, "a repeated header")
 
     def text(self, column: Column) -> pd.Categorical:
         """A column's cells, trimmed. The categories are sorted."""
         whole = pc.dictionary_encode(self.cells[column]).combine_chunks()
-        labels = np.array([_trim(label) for label in whole.dictionary.to_pylist()], object)
+        labels = np.array([trim(label) for label in whole.dictionary.to_pylist()], object)
         codes, categories = pd.factorize(labels, sort=True)
         codes = codes.astype(np.int32)[whole.indices.to_numpy()]
         return pd.Categorical.from_codes(codes, pd.Index(categories, object), validate=False)
@@ -53,6 +55,11 @@ class Sheet:
             return cells
         return cells.rename_categories(lambda label: label.removesuffix(".0"))
 
+    def is_of(self, station: str) -> None:
+        """Give every row to one station."""
+        codes = np.zeros(len(self.kept), np.int8)
+        self.stations = pd.Categorical.from_codes(codes, pd.Index([trim(station)], object))
+
     def set_aside(self, rows: np.ndarray, reason: str, shown: Column | None = None) -> None:
         """Drop the rows of a mask, each counted under its first fault."""
         rows = rows & self.kept
@@ -63,7 +70,8 @@ class Sheet:
     def cite(self, rows: np.ndarray, column: Column | None = None) -> str:
         """Where the first row of a mask is, and what it holds."""
         row = int(rows.argmax())
-        held = f" ({self.cells[column][row].as_py()[:40]!r})" if column else ""
+        cells = [c for key, c in self.cells.items() if column and key.position == column.position]
+        held = f" ({cells[0][row].as_py()[:40]!r})" if cells else ""
         return f"line {self.lines[row]}{held}"
 
     def _count(self, reason: str, count: int, example: str) -> None:
@@ -82,7 +90,7 @@ class Sheet:
         return empty
 
 
-def _trim(cell: str) -> str:
+def trim(cell: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", cell).split())
     # Quotes after a space, and ="007", which is how spreadsheets are made to keep zeros.
     if match := re.fullmatch(r'=?"([^"]*)"', text):

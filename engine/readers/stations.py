@@ -1,4 +1,4 @@
-"""The table of stations."""
+"""Stations: from their own table, or from beside their values."""
 
 import re
 
@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from trueplume.engine.readers.header import Column
+from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.numbers import MISSING, Numbers, read_numbers
-from trueplume.engine.readers.sheet import Sheet
+from trueplume.engine.readers.sheet import Sheet, trim
 from trueplume.engine.schema import units
 from trueplume.engine.schema.delivery import Delivery
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.variables import canonical_name
 
+_MOVE = 0.01  # degrees: more than a GPS fix wanders
 _CODE_NAME = re.compile(r"(^|_)(id|code|fips|zip|aqsid|wmo)$")
 _CODE = re.compile(r"0\d+|\d{10,}|\d+[A-Za-z]")
 
@@ -25,23 +27,18 @@ def read_stations(sheet: Sheet) -> Delivery:
     repeated[sheet.kept] = pd.Index(ids[sheet.kept]).duplicated(keep="last")
     sheet.set_aside(repeated, "a later row for the same station", roles["station"])
 
-    further = [column for column in sheet.columns if column not in roles.values()]
+    own = [roles.get(role) for role in ("station", "name", "lat", "lon")]
+    further = [column for column in sheet.columns if column not in own]
     texts = {column: sheet.text(column) for column in further}
     quantities = [column for column in further if not _is_code(column, texts[column])]
     numbers = read_numbers(sheet, [roles["lat"], roles["lon"], *quantities], np.float64)
-    lat = _degrees(sheet, roles["lat"], numbers[roles["lat"]], -90, 90)
-    lon = _degrees(sheet, roles["lon"], numbers[roles["lon"]], -180, 360)
-    unlocated = np.isnan(lat) | np.isnan(lon) | ((lat == 0) & (lon == 0))
-    if (rows := unlocated & sheet.kept).any():
+    lat, lon = positions(sheet, numbers)
+    if (rows := np.isnan(lat) & sheet.kept).any():
         first = sheet.cite(rows, roles["station"])
         sheet.account.notes.append(f"{rows.sum():,} without a position, the first on {first}.")
 
     names = np.asarray(sheet.ids(roles.get("name", roles["station"])))
-    table = {
-        "name": np.where(names == "", ids, names),
-        "lat": np.where(unlocated, np.nan, lat),
-        "lon": np.where(unlocated, np.nan, np.where(lon > 180, np.round(lon - 360, 10), lon)),
-    }
+    table = {"name": np.where(names == "", ids, names), "lat": lat, "lon": lon}
     for column in further:
         numeric = column in numbers and not numbers[column].unreadable.any()
         values = numbers[column].values if numeric else np.asarray(texts[column])
@@ -51,6 +48,48 @@ def read_stations(sheet: Sheet) -> Delivery:
             table[name] = values
     stations = pd.DataFrame(table, pd.Index(ids, name="station"))[sheet.kept]
     return Delivery(sheet.account, stations=stations.sort_index())
+
+
+def positions(
+    sheet: Sheet, numbers: dict[Column, Numbers], on_grid: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's latitude and longitude. A station at 0°, 0° has none."""
+    lat = _degrees(sheet, sheet.roles["lat"], numbers[sheet.roles["lat"]], -90, 90)
+    lon = _degrees(sheet, sheet.roles["lon"], numbers[sheet.roles["lon"]], -180, 360)
+    unlocated = np.isnan(lat + lon) | ((lat == 0) & (lon == 0) & (not on_grid))
+    return np.where(unlocated, np.nan, lat), np.where(unlocated, np.nan, _within_180(lon))
+
+
+def stations_in(sheet: Sheet, numbers: dict[Column, Numbers], hints: Hints) -> pd.DataFrame | None:
+    """What a table of values says of its stations. One that moves is put at its median position."""
+    roles, kept = sheet.roles, sheet.kept
+    rows = {}
+    if {"lat", "lon"} <= roles.keys():
+        rows["lat"], rows["lon"] = positions(sheet, numbers)
+    is_named = roles.get("name") not in (None, roles.get("station"))
+    if not rows and not is_named and not hints.position:
+        return None
+    ids = pd.CategoricalIndex(sheet.stations[kept], name="station")
+    places = pd.DataFrame({name: values[kept] for name, values in rows.items()}, ids)
+    places = places.reindex(columns=["lat", "lon"]).groupby("station", observed=True)
+    table = places.median()
+    table.index = pd.Index(np.asarray(table.index), name="station")
+    moving = ((places.max() - places.min()) > _MOVE).any(axis=1).sum()
+    if moving:
+        sheet.account.notes.append(f"{moving:,} stations move, and get their median position.")
+    table.insert(0, "name", pd.Series(dtype="str"))
+    if is_named:
+        names = pd.Series(np.asarray(sheet.ids(roles["name"])[kept]), np.asarray(ids), "str")
+        table["name"] = names[names != ""].groupby(level=0).last()
+    if hints.position and list(table.index) == [trim(hints.station or table.index[0])]:
+        lat, lon = hints.position
+        table = table.fillna({"lat": lat, "lon": float(_within_180(np.array(lon)))})
+    table = table.dropna(how="all")
+    return table if len(table) else None
+
+
+def _within_180(lon: np.ndarray) -> np.ndarray:
+    return np.where(lon > 180, np.round(lon - 360, 10), lon)
 
 
 def _is_code(column: Column, cells: pd.Categorical) -> bool:

@@ -1,6 +1,7 @@
 """A table's time columns, in UTC."""
 
 import re
+from dataclasses import replace
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -36,10 +37,12 @@ def time_text(sheet: Sheet, date: Column | None, time: Column | None) -> TimeTex
     dates, times = sheet.text(date), sheet.text(time)
     if any(stamps.parse(text, order) for text in times.categories[:99] for order in _ORDERS):
         return TimeText(time, times)
+    # Programs add 00:00:00 to a date.
+    days = dates.categories.str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
     count = len(times.categories)
     codes, pairs = pd.factorize(dates.codes.astype(np.int64) * count + times.codes)
-    joined = dates.categories[pairs // count] + " " + times.categories[pairs % count]
-    return TimeText(time, pd.Categorical(joined).take(codes))
+    joined = days[pairs // count] + " " + times.categories[pairs % count]
+    return TimeText(replace(time, unit=time.unit or date.unit), pd.Categorical(joined).take(codes))
 
 
 def date_order(sheet: Sheet, texts: list[TimeText], hints: Hints) -> str:
@@ -83,7 +86,7 @@ def read_times(
     used = np.zeros(len(seconds), bool)
     used[text.cells.codes[sheet.kept]] = True
     seconds, naive, bare = np.where(used, seconds, 0), naive & used, bare & used
-    if series is not None and _is_daily(sheet, text, seconds[used], naive[used], bare):
+    if series is not None and _is_daily(sheet, text, seconds[used], naive[used], bare, hints):
         return seconds[text.cells.codes], True
     if not naive.any():
         return seconds[text.cells.codes], False
@@ -118,14 +121,28 @@ def _parse(texts: list[str], order: str) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 def _is_daily(
-    sheet: Sheet, text: TimeText, seconds: np.ndarray, naive: np.ndarray, bare: np.ndarray
+    sheet: Sheet,
+    text: TimeText,
+    seconds: np.ndarray,
+    naive: np.ndarray,
+    bare: np.ndarray,
+    hints: Hints,
 ) -> bool:
     notes = sheet.account.notes
     if naive.all() and not (seconds % clock.DAY).any():
         # Programs add 00:00:00 to dates, so a column's name counts too.
-        if bare.any() or text.column.key.endswith(("date", "day")):
+        is_date = text.column.key.endswith(("date", "dates", "day"))
+        if not bare.any() and not text.cells.categories.str.contains(":").any():
+            return False  # as in 2024013100, where the hour is meant
+        if bare.any() or is_date:
             notes.append("Dates without a time of day are read as daily values.")
             return True
+        if sheet.typed and not (hints.timezone or text.column.unit or text.column.label):
+            title = text.column.title
+            raise TrueplumeError(
+                f"Every time in {title!r} is midnight, so the values could be daily or hourly. If "
+                f"daily, use --columns '{title}=date'. If not, name the zone, as in --timezone UTC."
+            )
         notes.append("Every time is midnight. If these are daily values, give the dates alone.")
     elif bare.any():
         # Spreadsheets drop the time from midnight, but that leaves at most every other row bare.

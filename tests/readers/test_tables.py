@@ -9,31 +9,15 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from tables import series
 
-from trueplume.engine.readers import Hints, limits, read
+from trueplume.engine.readers import limits, read
 from trueplume.engine.schema.errors import TrueplumeError
 
 OBSERVED = "station,time,pm25 [ug/m3]\n"
 CLEAN = (
     OBSERVED + "007,2024-04-13T00:00Z,12.5\n007,2024-04-13T01:00Z,1675\nNA,2024-04-13T01:00Z,-2.1\n"
 )
-
-
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "table"
-
-    def load(content, **hints):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read(path, Hints(**hints))
-
-    return load
-
-
-def series(delivery, variable=0):
-    """The first station's observations by time."""
-    values = delivery.observations[variable][0].to_series().dropna()
-    return {f"{time:%Y-%m-%d %H}": round(value, 3) for time, value in values.items()}
 
 
 def rows(*cells, header=OBSERVED):
@@ -57,6 +41,10 @@ def test_observations_follow_the_layout(load):
 
 SAVED_AS = {
     "gzip": gzip.compress(CLEAN.encode()),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("ug/m3", "µg/m³").encode("cp1252"),
+    "unit without brackets": CLEAN.replace(" [ug/m3]", "_ug_m3"),
+    "row of units": CLEAN.replace(" [ug/m3]", "\n,UTC,µg/m³"),
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "tabs": CLEAN.replace(",", "\t"),
@@ -187,7 +175,7 @@ def test_columns_and_units(load):
     delivery = load(table, units={"PM2.5": "µg/m³", "o3": "ppb"})
     units = {array.name: array.attrs["units"] for array in delivery.observations}
     assert units == {"o3": "ppm", "pm25": "ug/m3", "co": "ppm"}
-    assert "flag" in delivery.account.notes[-1]
+    assert "flag" in delivery.account.notes[0]
 
 
 def test_an_ensemble(load):
@@ -250,15 +238,13 @@ def test_stations(load):
 REFUSED = {
     "is empty": "",
     "no rows": OBSERVED + "\n,,\n",
-    "CSV UTF-8": CLEAN.encode("utf-16"),
-    "neither UTF-8": bytes(range(128)),
+    "no kind of file": bytes(range(128)),
     "cut short": gzip.compress(CLEAN.encode())[:-12],
-    "GRIB is not supported": b"GRIB\0\0",
     "No header": "a,b\n1,2\n",
-    "observations need 'time'": "station,pm25 [ug/m3]\nA,1\n",
-    "no unit.*--units pm25=ug/m3": CLEAN.replace(" [ug/m3]", ""),
+    "--columns TITLE=time": "station,pm25 [ug/m3]\nA,1\n",
+    "unit of pm25.*--units pm25=ug/m3": CLEAN.replace(" [ug/m3]", ""),
     "'ppb', which does not convert": CLEAN.replace("ug/m3", "ppb"),
-    "values with a unit": CLEAN.replace("pm25 [ug/m3]", "value"),
+    "variable in value.*--variable.*--units": CLEAN.replace("pm25 [ug/m3]", "value"),
     "both hold pm25": "station,time,pm25 [ug/m3],PM2.5 [ug/m3]\nA,2024-01-01,1,2\n",
     "--issue-time": CLEAN.replace("time", "valid_time"),
     "local time.*--timezone": rows("2024-01-01 05:00,1").replace("time", "time_local"),
@@ -274,7 +260,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_refusals_name_the_cause(load, message):
-    with pytest.raises(TrueplumeError, match=f"^table: .*{message}"):
+    with pytest.raises(TrueplumeError, match=f"(?s)^table: .*{message}"):
         load(REFUSED[message])
 
 
