@@ -10,8 +10,8 @@ from trueplume.dashboard.commands import options
 def export(
     workspace: options.Workspace,
     variable: options.Variable,
-    method: Annotated[str, Option(metavar="M", help="A method, raw or observed.")],
-    out: Annotated[Path, Option(metavar="FILE", help="Ending in .csv, .csv.gz or .nc.")],
+    method: Annotated[str, Option(metavar="M", help="A method, a rival, raw or observed.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Ending in .csv, .csv.gz, .nc or .stat.")],
     units: options.Units = None,
     quantiles: Annotated[
         list[str] | None, Option(metavar="0.1,0.9", help="Add these quantiles.")
@@ -26,12 +26,13 @@ def export(
     daily: options.Daily = False,
     statistic: options.Statistic = None,
     stations: Annotated[bool, Option("--stations", help="NetCDF of stations, not grids.")] = False,
+    for_verif: Annotated[bool, Option("--verif", help="NetCDF that verif opens.")] = False,
     start: options.Start = None,
     end: options.End = None,
     settings: options.Settings = None,
     source: options.Source = None,
 ) -> None:
-    """Write forecasts or observations as CSV or CF NetCDF."""
+    """Write forecasts or observations as CSV or CF NetCDF, or for MET or verif."""
     with options.progress_bar("Exporting") as progress:
         path = engine.export(
             workspace,
@@ -46,6 +47,7 @@ def export(
             daily=daily,
             statistic=statistic,
             stations=stations,
+            for_verif=for_verif,
             start=start,
             end=end,
             settings=options.pairs(settings, "--set"),

@@ -26,7 +26,7 @@ def verify(
     variable: options.Variable,
     method: Annotated[
         list[str] | None,
-        Option(metavar="M", help="Repeatable. Default: raw and all that were run."),
+        Option(metavar="M", help="Or a rival. Repeatable. Default: raw, all run, and rivals."),
     ] = None,
     by: Annotated[
         list[str] | None,

@@ -23,6 +23,7 @@ class Look:
     land: str
     raw: str
     corrected: str
+    flagged: str
     others: tuple[str, ...]
 
     def colours(self, names: Sequence[str], corrected: str = "") -> dict[str, str]:
@@ -42,6 +43,7 @@ LOOKS = {
         land="#F7F6F2",
         raw="#D2690D",
         corrected="#1565C0",
+        flagged="#D01C4B",
         others=("#12917C", "#9350B9", "#8A949E", "#C9366F", "#8C7A10", "#38A9D6"),
     ),
     "dark": Look(
@@ -53,6 +55,7 @@ LOOKS = {
         land="#27323E",
         raw="#F5A04A",
         corrected="#5CAEFF",
+        flagged="#FF6B8E",
         others=("#3CCDB2", "#C392E6", "#8A949E", "#F279A8", "#CDBB4A", "#A5E1F7"),
     ),
 }

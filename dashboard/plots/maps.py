@@ -82,6 +82,11 @@ class Map:
     def ring(self, points: np.ndarray) -> None:
         self._drawn["chosen"].data_source.data = {"x": points[:, 0], "y": points[:, 1]}
 
+    def cross(self, points: np.ndarray) -> None:
+        """Strike out the monitors whose values are flagged."""
+        if len(points) or len(self._drawn["flagged"].data_source.data["x"]):
+            self._drawn["flagged"].data_source.data = {"x": points[:, 0], "y": points[:, 1]}
+
     def _ground(self, look: Look) -> dict[str, hv.Element]:
         canvas, lines = self._canvas, self._canvas.layers
         layers = {
@@ -108,6 +113,7 @@ class Map:
         return {
             "cells": points(marker="square", size=size + 6, line_width=0.5, line_alpha=0.6),
             "monitors": points(size=size, line_color=self._ink, line_width=0.8, line_alpha=0.85),
+            "flagged": points(marker="x", size=size + 8, line_color=strong, line_width=2),
             "towns": hv.Labels(self._canvas.towns(extent), ["x", "y"], ["name", "align"]).opts(
                 text_color=strong,
                 text_align="align",

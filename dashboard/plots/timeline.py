@@ -10,6 +10,7 @@ from bokeh.models import DatetimeTickFormatter, HoverTool
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.look import GLYPH_FONT, Look, chart, one_line
 from trueplume.dashboard.plots.words import Clock
+from trueplume.engine.quality.checks import FLAGS
 from trueplume.engine.schema.layout import DAY, HOUR, is_daily
 from trueplume.engine.schema.variables import Variable
 
@@ -66,6 +67,11 @@ def timeline(
     layers.append(hv.VLines([now], "time").opts(color=look.muted, line_width=1, line_dash="dotted"))
     dashes = {"color": look.corrected, "line_width": 1.2, "line_dash": "dashed"}
     layers += [] if sparse else [line("previous", "Previous run", times >= now, **dashes)]
+    rivals = _rivals(data)
+    for name, colour in look.colours(list(rivals)).items():
+        curve = hv.Curve(_joined(times, rivals[name].values), *dims, label=name)
+        layers.append(curve.opts(color=colour, line_width=1 if sparse else 1.6))
+        layers += [dots(rivals[name].values, color=colour, size=6)] if sparse else []
     for name, colour, width in (("raw", look.raw, 1.6), ("corrected", look.corrected, 2.4)):
         layers.append(line(name, name.title(), color=colour, line_width=1 if sparse else width))
         if sparse:
@@ -73,10 +79,14 @@ def timeline(
             layers.append(dots(np.where(part, np.nan, data[name]), color=colour, size=6))
             parts = np.where(part, data[name], np.nan)
             layers.append(dots(parts, line_color=colour, fill_color=look.paper, size=6))
-    layers.append(
-        dots(data["observed"].values, "Observed", color=look.ink, size=6 if sparse else 3)
-    )
-    layers += [] if sparse else [line("observed", "", color=look.ink, line_width=0.8)]
+    good, observed = _good(data), data["observed"].values
+    size = 6 if sparse else 3
+    layers.append(dots(np.where(good, observed, np.nan), "Observed", color=look.ink, size=size))
+    layers += [] if sparse else [line("observed", "", good, color=look.ink, line_width=0.8)]
+    if "flag" in data:  # one beyond the axis sits at its end
+        shown = np.clip(observed, bottom + (top - bottom) * 0.02, top - (top - bottom) * 0.02)
+        cross = {"marker": "x", "size": 7, "line_width": 1.5, "color": look.flagged}
+        layers.append(dots(np.where(good, np.nan, shown), "Flagged", **cross))
     if "wind_direction" in data:
         layers.append(_wind(data, times, top - (top - bottom) * 0.04, look))
     layers.append(_tooltip(data, times, variable, clock, (bottom + top) / 2))
@@ -91,9 +101,22 @@ def timeline(
     )
 
 
+def _good(data: xr.Dataset) -> np.ndarray:
+    return data["flag"].isnull().values if "flag" in data else np.ones(data.sizes["time"], bool)
+
+
+def _rivals(data: xr.Dataset) -> dict[str, xr.DataArray]:
+    return {str(line["rival"].item()): line for line in data.get("rivals", ())}
+
+
 def _limits(data: xr.Dataset, variable: Variable) -> tuple[float, float]:
-    """Room for all but the fans' extremes, and above that for the wind."""
-    arrays = [data[name] for name in ("raw", "corrected", "observed")]
+    """Room for all but the fans' extremes and flagged values, and above that for the wind."""
+    arrays = [
+        data["raw"],
+        data["corrected"],
+        data["observed"][_good(data)],
+        *_rivals(data).values(),
+    ]
     arrays += [data[name].sel(quantile=[0.1, 0.9]) for name in ("fan", "raw_fan") if name in data]
     values = np.concatenate([array.values.ravel() for array in arrays])
     low, high = np.nanmin(values), np.nanmax(values)
@@ -185,6 +208,9 @@ def _tooltip(
     daily = is_daily(data["raw"])
     rows = {"When": [clock.label(time, daily=daily) for time in data["time"].values]}
     rows |= {name.title(): numbers(data[name]) for name in ("observed", "corrected", "raw")}
+    for at in np.flatnonzero(~_good(data)):
+        rows["Observed"][at] += f" (flagged: {FLAGS[int(data['flag'][at])]})"
+    rows |= {name: numbers(line) for name, line in _rivals(data).items()}
     if "fan" in data:
         ends = (numbers(data["fan"].sel(quantile=level)) for level in (0.1, 0.9))
         rows["10 to 90%"] = [f"{low} to {high}" for low, high in zip(*ends, strict=True)]

@@ -114,13 +114,12 @@ class Maps(Card):
         values, changes = data.palettes(selection)
         self._atlas.lay_out(selection, data.canvas, stations["station"].values)
         self._atlas.colour_by((values, values, changes), unit)
-        lacking = stations.sizes["station"] and bool(stations["uncorrected"].all())
-        self._atlas.entitle(selection, " · too little history, so still raw" * lacking)
 
         what = STATISTICS[selection.statistic] if selection.statistic else "hourly"
         self._legends[0].say(tables.legend(values, f"{selection.variable.label}, {what} ({unit})"))
         self._legends[1].say(tables.legend(changes, unit))
         key = "● Observed (on the third map, less raw)"
+        key += " · ✕ Flagged" * bool((stations["flag"] > 0).any())
         self._key_line.say(explanation(selection, data, key, in_aqi_colours=bool(values.names)))
         self._slider.show(selection, data.leads, data.partial)
 
@@ -149,6 +148,14 @@ class Maps(Card):
         raw, observed, missed = compared(stations, "observed")
         monitors, tips = (observed, observed, missed), (observed, forecasts[1], raw)
         self._atlas.paint(fields, forecasts, monitors, tips)
+        now = stations.isel(lead=position)
+        for each in self._atlas.maps:
+            each.cross(self._atlas.points[now["flag"].values > 0])
+        lacking = stations.sizes["station"] and bool(stations["uncorrected"].all())
+        note = " · too little history, so still raw" * lacking
+        if (now["observed_hours"].values > 0).any():
+            note += " · partly observed" + " at stations" * bool(grid)
+        self._atlas.entitle(selection, note)
 
 
 def explanation(selection: Selection, scene: Scene, key: str, in_aqi_colours: bool) -> Markup:

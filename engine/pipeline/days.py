@@ -12,7 +12,7 @@ from trueplume.engine.pipeline import results
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.pipeline.tasks import Ids
 from trueplume.engine.schema.errors import TrueplumeError, unknown
-from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema.layout import DAY, HOUR, is_daily
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Statistic, Variable
@@ -81,6 +81,47 @@ def of_hours(run: Run, hourly: xr.DataArray, period: Period, statistic: Statisti
         stations = subject.stations.loc[ids]
         days = daily.of_forecasts(hourly, stations, statistic, observed, run.method.cutoff)
     return days.isel(cycle=period.holds(cycles))
+
+
+def of_rival(
+    rival: Run, period: Period, statistic: Statistic | None, ids: Ids
+) -> xr.DataArray | None:
+    """Its hours or scorable days, as the subject beside it has them. None if it has no such."""
+    subject, usual = rival.subject, rival.variable.daily
+    assert rival.beside is not None
+    statistic = statistic or (usual if rival.beside.is_daily else None)
+    if not period.holds(subject.forecasts.steps).any() or (subject.is_daily and statistic != usual):
+        return None
+    return scorable(rival, period, statistic, ids)
+
+
+def scorable(
+    run: Run, period: Period, statistic: Statistic | None, ids: Ids, progress: Progress = silent
+) -> xr.DataArray:
+    """Hours, or the days that are complete and were still ahead."""
+    if statistic is None:
+        return results.values(run, period, ids, progress)
+    found = of_run(run, period, statistic, ids, progress)
+    return daily.counted(found).where(still_ahead(found))
+
+
+def flags(subject: Subject, observed: xr.DataArray) -> xr.DataArray:
+    """Quality control's flag of each observation. A day takes the highest of its hours'."""
+    screened, times = subject.screened_observations, observed["time"].values
+    if not is_daily(observed):
+        return screened.flags(observed)
+    flagged = xr.zeros_like(observed, np.int8).drop_attrs(deep=False).rename("flag")
+    if not observed.size:
+        return flagged
+    hours = subject.observed(Period(times[0] - DAY, times[-1] + 2 * DAY), flagged["station"].values)
+    found = screened.flags(hours).values
+    if not found.any():
+        return flagged
+    stations = subject.stations.loc[flagged["station"].values]
+    for kind in np.unique(found[found > 0]):
+        marks = daily.of_observations(hours.copy(data=hours * 0 + (found == kind)), stations, "max")
+        flagged.values[marks["value"].reindex(time=times).values > 0] = kind
+    return flagged
 
 
 def index(

@@ -1,7 +1,7 @@
-"""Results and observations out of a workspace, as CSV or CF NetCDF."""
+"""Results and observations out of a workspace, as CSV or CF NetCDF, or for other verifiers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -9,16 +9,16 @@ import numpy as np
 import xarray as xr
 
 from trueplume.engine.aqi.daily import STATISTICS, counted
-from trueplume.engine.pipeline import days, fields, results, surfaces, writers
+from trueplume.engine.pipeline import days, fields, met, results, surfaces, verif, verify, writers
 from trueplume.engine.pipeline.correct import provenance
-from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
+from trueplume.engine.pipeline.runs import Run, Settings, Subject
 from trueplume.engine.pipeline.summaries import Summaries
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import ANALYSIS
 from trueplume.engine.schema.period import ALWAYS, Moment, Period
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.units import spelling
-from trueplume.engine.schema.variables import Statistic, with_units
+from trueplume.engine.schema.variables import Statistic, Variable, with_units
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.folder import Location
 from trueplume.engine.workspace.grids import same_cells
@@ -41,6 +41,7 @@ def export(
     daily: bool = False,
     statistic: str | None = None,
     stations: bool = False,
+    for_verif: bool = False,
     start: Moment = None,
     end: Moment = None,
     settings: Settings | None = None,
@@ -51,10 +52,13 @@ def export(
 
     NetCDF holds the grids where there are any, unless `stations` is set. `above` and `below` add
     the probability of passing each threshold, and `members` writes them in place of their mean.
+    A `.stat` file holds MET's partial sums, and `for_verif` lays a `.nc` out for `verif`.
     """
     path, period = Path(out), Period.of(start, end)
     subject = Subject.of(Workspace(workspace), variable, source)
-    as_netcdf = writers.is_netcdf(path, subject.workspace)
+    as_netcdf = writers.is_netcdf(path, subject.workspace, (".stat",))
+    if for_verif and not as_netcdf:
+        raise TrueplumeError("A file for verif is NetCDF. End --out in .nc.")
     chosen = days.statistic_of(subject, statistic) if daily or statistic else None
     unit = spelling(units or subject.variable.units)
     form = _Form(
@@ -67,9 +71,14 @@ def export(
 
     run, attrs = None, {"method": "observed"}
     if method.strip().lower() != "observed":
-        ((name, own),) = share_out([method], settings).items()
-        run = subject.latest_run(name, own)
+        (run,) = subject.latest_runs([method], settings)
         period, attrs = run.period if period == ALWAYS else period, provenance(run)
+    if for_verif or path.suffix.lower() == ".stat":
+        with writers.staged(path) as staged:
+            form.cases(run, period, staged, progress)
+        return path
+    if run and run.beside:  # a rival, on its own stations, cycles and grids
+        subject, form = run.subject, replace(form, subject=run.subject)
     attrs |= {"daily_statistic": STATISTICS[chosen]} if chosen else {}
     attrs |= {"data": "simulated"} if subject.workspace.simulated else {}
     attrs |= {"cutoff_hours": str(run.method.cutoff)} if run and run.method.cutoff else {}
@@ -86,6 +95,11 @@ def export(
                 writers.write_csv(data, subject.workspace.aqi_scale, staged, attrs)
     progress(1)
     return path
+
+
+def require_linear(variable: Variable) -> None:
+    if variable.circular:
+        raise TrueplumeError("MET and verif would take 359° and 1° to be 358° apart.")
 
 
 @dataclass(frozen=True)
@@ -105,17 +119,48 @@ class _Form:
         data = self._table(lambda statistic: subject.observed(period, ids, statistic or usual))
         if not data[subject.variable.name].count():
             raise TrueplumeError(f"There are no observations of {subject.variable.name} to export.")
-        return data
+        flags = days.flags(subject, data[subject.variable.name])
+        return data.assign(flag=flags) if flags.any() else data
+
+    def cases(self, run: Run | None, period: Period, path: Path, progress: Progress) -> None:
+        """Write the run beside the observations: as MET's sums, or else for `verif`."""
+        asked, statistic, is_stat = self.summaries, self.statistic, path.suffix.lower() == ".stat"
+        if run is None:
+            raise TrueplumeError("This file pairs a forecast with the observations. Name a method.")
+        require_linear(run.variable)
+        if is_stat and (asked.quantiles or asked.below or self.members):
+            raise TrueplumeError("Partial sums take only --above, for the thresholds of CTC lines.")
+        if not is_stat and (asked or self.members):
+            run.require_distribution()
+        first, second = part(progress, 0, 2), part(progress, 1, 2)
+        cases = verify.sample(
+            [run], period, statistic, units=asked.unit, references=(), progress=first
+        )
+        usual = run.variable.in_units(asked.unit).thresholds
+        levels = sorted({*asked.above, *asked.below} or usual)
+        if is_stat:
+            met.write_stat(
+                cases, statistic, levels, path, simulated=self.subject.workspace.simulated
+            )
+        else:
+            verif.write_verif(cases, run, period, statistic, path, asked.quantiles, levels, second)
+        progress(1)
 
     def stations(self, run: Run, period: Period, progress: Progress) -> xr.Dataset:
+        days_of = cache(lambda how: days.of_run(run, period, how, progress=part(progress, 0, 2)))
+
         def get(statistic: Statistic | None) -> xr.DataArray:
             if statistic:
-                return counted(days.of_run(run, period, statistic, progress=part(progress, 0, 2)))
+                return counted(days_of(statistic))
             return results.values(run, period, progress=part(progress, 0, 2))
 
         self.subject.require_forecasts(period)
         data = self._table(get)
-        if not (self.statistic or self.members):
+        if self.statistic:
+            seen = days_of(self.statistic).get("observed_hours", xr.DataArray(0))
+            seen = seen.where(data[run.variable.name].notnull(), 0).astype(np.int8)
+            data = data.assign(observed_hours=seen) if seen.any() else data
+        elif not self.members:
             data["uncorrected"] = results.load(run, period)["uncorrected"]
         if not (self.summaries or self.members):
             return data

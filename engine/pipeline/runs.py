@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -150,7 +150,7 @@ class Subject:
         held = [
             Subject(workspace, self.variable, s) for s in sources if workspace.forecasts(name, s)
         ]
-        return {each.source: each.run("raw") for each in held}
+        return {each.source: Run(each, methods.create("raw", {}), beside=self) for each in held}
 
     @cached_property
     def stations(self) -> pd.DataFrame:
@@ -215,6 +215,16 @@ class Subject:
         latest = self.records().get(methods.method_name(method), {}).get("settings", {})
         return self.run(method, {**latest, **(settings or {})})
 
+    def latest_runs(self, names: Sequence[str], settings: Settings | None = None) -> list["Run"]:
+        """Of methods, and after them of the rivals among the names."""
+        asked = [name.strip().lower() for name in names]
+        for name in asked:
+            if is_rival(name) and name not in self.rivals:
+                raise unknown(f"rival forecast of {self.variable.name} called", name, self.rivals)
+        shares = share_out([name for name in asked if name not in self.rivals], settings)
+        runs = [self.latest_run(name, own) for name, own in shares.items()]
+        return runs + [run for name, run in self.rivals.items() if name in asked]
+
     def records(self) -> dict[str, dict[str, Any]]:
         """The record of each method's latest `correct`."""
         stored = self.workspace.all_results(self.variable.name, self.source)
@@ -245,6 +255,7 @@ class Subject:
 class Run:
     subject: Subject
     method: Method
+    beside: Subject | None = field(default=None, kw_only=True)  # what a rival is compared with
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -15,11 +15,13 @@ from trueplume.engine.schema.variables import Statistic
 def at_stations(
     run: Run, cycle: np.datetime64, statistic: Statistic | None, progress: Progress = silent
 ) -> xr.Dataset:
-    """`raw`, `corrected`, `observed`, `complete` and `uncorrected`, on (station, lead)."""
+    """On (station, lead): `raw`, `corrected`, `observed` and its `flag`, `complete`,
+    `uncorrected`, and how many of a forecast day's hours were `observed_hours`."""
     subject, once = run.subject, Period(cycle, cycle)
     if not subject.forecasts or cycle not in subject.forecasts.steps:
         nothing = xr.DataArray(np.zeros((0, 0)), {"station": np.zeros(0, str), "lead": []})
-        return xr.Dataset(dict.fromkeys(("raw", "corrected", "observed"), nothing))
+        names = ("raw", "corrected", "observed", "flag", "observed_hours")
+        return xr.Dataset(dict.fromkeys(names, nothing))
     result = results.load(run, once, progress=progress)
     if statistic:
         raw, corrected = (days.of_run(each, once, statistic) for each in (subject.run("raw"), run))
@@ -33,6 +35,8 @@ def at_stations(
             "raw": raw["value"],
             "corrected": corrected["value"],
             "observed": paired(observed, raw["value"]),
+            "flag": paired(days.flags(subject, observed).astype(np.float32), raw["value"]),
+            "observed_hours": corrected.get("observed_hours", xr.zeros_like(raw["value"])),
             "complete": raw.get("complete", raw["value"].notnull()),
             "uncorrected": (result["uncorrected"] | result["value"].isnull()).all("lead"),
         }

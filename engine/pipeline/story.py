@@ -8,7 +8,7 @@ import xarray as xr
 from trueplume.engine.distributions import Ensemble, member_mean
 from trueplume.engine.methods.analog.method import AnalogSearch, own_or_lent
 from trueplume.engine.pipeline import days, results, tasks, verify
-from trueplume.engine.pipeline.runs import Run
+from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours, valid_hours
 from trueplume.engine.schema.pairing import columns, take
@@ -18,7 +18,7 @@ from trueplume.engine.schema.variables import Statistic
 from trueplume.engine.verification import Sample
 
 LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
-VALUES = {"observed", "raw", "corrected", "previous", "fan", "raw_fan", "members"}
+VALUES = {"observed", "raw", "corrected", "previous", "rivals", "fan", "raw_fan", "members"}
 WEATHER = ("wind_speed", "wind_direction", "pbl_height")
 RECENT_DAYS = 30
 FEWEST_LEADS_FOR_A_CURVE = 6
@@ -36,7 +36,8 @@ def timeline(
     """On `time`: the observations, and at each time the latest forecast up to the cycle.
 
     `raw`, `corrected` and `previous` (the run before) are always there; `fan`, `raw_fan`,
-    `complete` and the weather are where they apply. Too few leads for a curve set `sparse`.
+    `complete`, `flag`, `rivals` and the weather are where they apply. Too few leads for a curve
+    set `sparse`.
     """
     subject, ids = run.subject, [station]
     sparse = bool(statistic) or len(subject.forecasts.axes["lead"]) < FEWEST_LEADS_FOR_A_CURVE
@@ -73,6 +74,9 @@ def timeline(
     end = max([cycle, *lines["raw"]["time"].values])
     observed = subject.observed(Period(period.start, end), ids, statistic)
     lines["observed"] = observed.isel(station=0, drop=True).dropna("time")
+    flags = days.flags(subject, observed).isel(station=0, drop=True)
+    lines |= {"flag": flags[flags.values > 0]} if flags.any() else {}
+    lines |= _rivals(subject, earlier, statistic, station)
     times = np.unique(np.concatenate([line["time"].values for line in lines.values()]))
     times = times[(times >= period.start) & (times <= end)]
     data = {name: line.reindex(time=times) for name, line in lines.items()}
@@ -114,6 +118,20 @@ def recent(
             runs, period, statistic, ids=[station], units=units, references=(), progress=progress
         )
     return None
+
+
+def _rivals(
+    subject: Subject, period: Period, statistic: Statistic | None, station: str
+) -> dict[str, xr.DataArray]:
+    """`rivals` on (rival, time), if any has a forecast there."""
+    tables = {
+        n: days.of_rival(run, period, statistic, [station]) for n, run in subject.rivals.items()
+    }
+    lines = {n: _latest(t[0]) for n, t in tables.items() if t is not None and t.count()}
+    if not lines:
+        return {}
+    joined = xr.concat(list(lines.values()), "rival", join="outer")
+    return {"rivals": joined.assign_coords(rival=list(lines))}
 
 
 def _latest(table: xr.DataArray) -> xr.DataArray:

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trueplume.engine.aqi import daily as daily_values
 from trueplume.engine.distributions import Distribution, with_fallback
 from trueplume.engine.methods import METHODS
-from trueplume.engine.pipeline import days, results
-from trueplume.engine.pipeline.runs import Run, Settings, Subject, share_out
+from trueplume.engine.pipeline import days
+from trueplume.engine.pipeline.runs import Run, Settings, Subject
 from trueplume.engine.pipeline.tasks import Ids
 from trueplume.engine.schema import hindsight
 from trueplume.engine.schema.errors import TrueplumeError, unknown
@@ -54,14 +53,15 @@ def verify(
     """Scores on the cases that all methods share: a row per method, group and threshold.
 
     Each method is taken as its latest `correct` ran it. Without methods, those are `raw` and all
-    that have been run, and without a period, the cycles that they were all run for.
+    that have been run, with the rivals that share any case. Without a period, the cycles are those
+    that they were all run for.
     `show` can ask for the bins of the rank or PIT `histogram`, or of the `reliability` diagram.
     """
     if show not in TABLES:
         raise unknown("table called", show, TABLES)
     subject = Subject.of(Workspace(workspace), variable, source)
-    names = [methods] if isinstance(methods, str) else list(methods) or corrected_methods(subject)
-    runs = [subject.latest_run(name, own) for name, own in share_out(names, settings).items()]
+    names = [methods] if isinstance(methods, str) else list(methods)
+    runs = subject.latest_runs(names or [*corrected_methods(subject), *subject.rivals], settings)
     period = Period.of(start, end)
     if period == ALWAYS:
         period = reduce(and_, (run.period for run in runs))
@@ -78,6 +78,7 @@ def verify(
         leads=leads,
         units=units,
         references=[name for name in REFERENCES if name != "raw" or subject.has_model],
+        spare_rivals=not names,
         progress=first,
     )
     groups = [name for text in ([by] if isinstance(by, str) else by) for name in text.split(",")]
@@ -113,22 +114,23 @@ def sample(
     leads: Sequence[int] = (),
     units: str | None = None,
     references: Sequence[str] = REFERENCES,
+    spare_rivals: bool = False,
     progress: Progress = silent,
 ) -> Sample:
-    """The runs' forecasts beside what was observed, hourly or as a daily statistic."""
-    subject, cutoff = runs[0].subject, max(run.method.cutoff for run in runs)
+    """The runs' forecasts beside what was observed, hourly or as a daily statistic.
+
+    With `spare_rivals`, a rival that shares no case with the rest is left out and is no error.
+    """
+    subject, cutoff = runs[0].beside or runs[0].subject, max(run.method.cutoff for run in runs)
     subject.require_forecasts(period)
     unit = spelling(units or subject.variable.units)
-    rivals = _references(runs, references)
-    distinct = {run.stored.folder: run for run in (*rivals.values(), *runs)}
+    baselines, own = _references(runs, references), [run for run in runs if not run.beside]
+    distinct = {run.stored.folder: run for run in (*baselines.values(), *own)}
+    distinct = distinct or {subject.workspace.path: subject.run("raw")}  # for its axes
     loaded = {}
     for position, (key, run) in enumerate(distinct.items()):
         step = part(progress, position, len(distinct))
-        if statistic:
-            found = days.of_run(run, period, statistic, ids, step)
-            forecast = daily_values.counted(found).where(days.still_ahead(found))
-        else:
-            forecast = results.values(run, period, ids, step)
+        forecast = days.scorable(run, period, statistic, ids, step)
         loaded[key] = with_units(_selected(forecast, cycle_hour, leads), unit)
 
     like = next(iter(loaded.values()))
@@ -142,10 +144,10 @@ def sample(
         delays = hindsight.delays(series, stations)[:, None, None]
         observed = observed.where(~hindsight.is_known(like["lead"].values, delays, cutoff))
     cases = Sample.common(
-        {run.label: loaded[run.stored.folder] for run in runs},
+        {run.label: loaded[run.stored.folder] for run in own},
         observed,
         stations,
-        {name: loaded[run.stored.folder] for name, run in rivals.items()},
+        {name: loaded[run.stored.folder] for name, run in baselines.items()},
     )
     if not len(cases):
         if statistic and not all(forecast.count() for forecast in loaded.values()):
@@ -155,7 +157,29 @@ def sample(
             f"No forecast of {subject.variable.name} in that selection has {what} to be scored "
             "against. Ingest observations with the same station ids, or choose another period."
         )
+    for rival in (run for run in runs if run.beside):
+        theirs = days.of_rival(rival, period, statistic, like["station"].values)
+        shared = theirs is not None and cases.joined(rival.label, with_units(theirs, unit))
+        if not (shared or spare_rivals):
+            raise TrueplumeError(
+                f"{rival.label} shares no station, cycle and lead with the cases in that selection."
+            )
+        cases = shared or cases
     return cases
+
+
+def distribution(
+    cases: Sample, run: Run, name: str, period: Period, statistic: Statistic | None, ids: np.ndarray
+) -> Distribution | None:
+    """Of the run that the `sample` holds under that name, on its cycles and leads."""
+    found = days.distribution(run, period, statistic, ids)
+    found = found and found.reindex(
+        **{dim: cases.observed[dim].values for dim in ("cycle", "lead")}
+    )
+    if found and statistic:  # a day can be complete though none of its members is
+        value = {**cases.references, **cases.forecasts}[name].sel(station=ids)
+        return with_fallback(found, with_units(value, run.variable.units))
+    return found
 
 
 def tally(
@@ -170,26 +194,18 @@ def tally(
     progress: Progress = silent,
 ) -> Tally:
     """The probabilistic sums of the `sample` of those runs."""
-    axes = {dim: cases.observed[dim].values for dim in ("cycle", "lead")}
-    named = _references(runs, list(cases.references)) | {run.label: run for run in runs}
-    values = {**cases.references, **cases.forecasts}
-
-    def spread(name: str, ids: np.ndarray) -> Distribution | None:
-        run = named[name]
-        found = days.distribution(run, period, statistic, ids)
-        found = found and found.reindex(**axes)
-        if found and statistic:  # a day can be complete though none of its members is
-            value = with_units(values[name].sel(station=ids), run.variable.units)
-            return with_fallback(found, value)
-        return found
-
-    sources = {name: partial(spread, name) for name in named}
+    named = _references(runs, list(cases.references))
+    named |= {run.label: run for run in runs if run.label in cases.forecasts}
+    sources = {
+        name: partial(distribution, cases, run, name, period, statistic)
+        for name, run in named.items()
+    }
     return Tally.of(cases, sources, by, thresholds, fair=fair, progress=progress)
 
 
 def _references(runs: Sequence[Run], names: Sequence[str]) -> dict[str, Run]:
     """One that uses observations gets as many as the best-informed method."""
-    subject, cutoff = runs[0].subject, max(run.method.cutoff for run in runs)
+    subject, cutoff = runs[0].beside or runs[0].subject, max(run.method.cutoff for run in runs)
     return {name: subject.run(name, {} if name == "raw" else {"cutoff": cutoff}) for name in names}
 
 

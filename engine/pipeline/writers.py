@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -14,6 +16,7 @@ import pyarrow.csv
 import xarray as xr
 
 from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.quality.checks import FLAGS
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAILY, from_hours, is_daily, to_hours, valid_hours
 from trueplume.engine.workspace import Workspace, cf
@@ -27,6 +30,17 @@ SUMMARIES = {
     "probability_above": ("p_above_", "probability that {} is above the threshold"),
     "probability_below": ("p_below_", "probability that {} is below the threshold"),
 }
+# What is said of each value beside it, where it applies.
+MARKS: dict[str, dict[str, Any]] = {
+    "aqi": {"long_name": "air quality index"},
+    "uncorrected": {"long_name": "the raw value was passed on for lack of history"},
+    "observed_hours": {"long_name": "number of the day's hours that were observed, not forecast"},
+    "flag": {
+        "long_name": "verdict of quality control",
+        "flag_values": np.arange(len(FLAGS), dtype=np.int8),
+        "flag_meanings": " ".join(FLAGS),
+    },
+}
 
 
 def as_cell(text: str) -> str:
@@ -35,10 +49,11 @@ def as_cell(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-def is_netcdf(path: Path, workspace: Workspace) -> bool:
-    """Or else CSV. A path that will not do is refused."""
-    if not path.name.lower().endswith((".nc", ".csv", ".csv.gz")):
-        raise TrueplumeError(f"Cannot tell the format of {path.name}. End it in .csv or .nc.")
+def is_netcdf(path: Path, workspace: Workspace, others: tuple[str, ...] = ()) -> bool:
+    """Or else CSV, or one of the `others`. A path that will not do is refused."""
+    if not path.name.lower().endswith((".nc", ".csv", ".csv.gz", *others)):
+        endings = " or ".join((".csv", ".nc", *others))
+        raise TrueplumeError(f"Cannot tell the format of {path.name}. End it in {endings}.")
     if workspace.owns(path):
         raise TrueplumeError(f"The workspace keeps its own data at {path}. Choose another --out.")
     return path.suffix.lower() == ".nc"
@@ -84,6 +99,9 @@ def write_csv(data: xr.Dataset, scale: Scale, path: Path, attrs: Mapping[str, st
                 found = block[name].values.reshape(*values.shape, -1)[station, case]
                 for level, column in zip(block[block[name].dims[-1]].values, found.T, strict=True):
                     columns[f"{SUMMARIES[name][0]}{level:g}"] = pa.array(column, from_pandas=True)
+            for name in filter(block.__contains__, ("observed_hours", "flag")):
+                found = block[name].values.reshape(values.shape)[station, case]
+                columns[name] = pa.array(FLAGS).take(found) if name == "flag" else pa.array(found)
             labels = {name: pa.repeat(attrs[name], len(case)) for name in LABELS if name in attrs}
             yield pa.table(columns | labels)
 
@@ -102,7 +120,13 @@ def write_stations(
     positions = {"latitude": listed["lat"].to_numpy(), "longitude": listed["lon"].to_numpy()}
     positions["station_name"] = listed["name"].to_numpy(str)
     placed = data.assign_coords({name: ("station", column) for name, column in positions.items()})
-    cf.write(_described(placed, attrs), path)
+    # A coordinate named after its dimension must hold numbers.
+    data = _described(placed, attrs).drop_vars("station")
+    about = {"long_name": "station identifier", "cf_role": "timeseries_id"}
+    data.coords["station_id"] = ("station", listed.index.to_numpy(str), about)
+    data["station_name"].attrs = {"long_name": "station name", "standard_name": "platform_name"}
+    growing = cf.CF_NAMES["cycle"] if "cycle" in data.dims else None
+    cf.write(data if growing else data.assign_attrs(featureType="timeSeries"), path, growing)
 
 
 def write_grids(frames: Iterator[xr.Dataset], path: Path, attrs: Mapping[str, str]) -> None:
@@ -121,24 +145,42 @@ def write_grids(frames: Iterator[xr.Dataset], path: Path, attrs: Mapping[str, st
 
 
 def _described(data: xr.Dataset, attrs: Mapping[str, str]) -> xr.Dataset:
-    data = data.copy()
+    data = _numbered(data).copy()
     value = next(iter(data.values()))
     name, period = str(value.name), DAILY if is_daily(value) else {}
     if "cycle" in data.dims:
         data.coords["time"] = (("cycle", "lead"), from_hours(valid_hours(data)))
     data[name].attrs = cf.described(name, value.attrs["units"]) | period
-    if "aqi" in data:
-        data["aqi"].attrs = {"long_name": "air quality index"}
-    if "uncorrected" in data:
-        data["uncorrected"].attrs = {"long_name": "the raw value was passed on for lack of history"}
+    if data[name].attrs.get("standard_name") == "air_temperature":
+        data[name].attrs["units_metadata"] = "temperature: on_scale"
+    if value.attrs["units"] == "mph":  # which UDUNITS reads as milliphot
+        data[name].attrs["units"] = "mile/h"
+    for key in MARKS.keys() & set(data):
+        data[key].attrs = MARKS[key]
     for key in SUMMARIES.keys() & set(data):
-        unit = value.attrs["units"] if key == "quantiles" else "1"
+        unit = data[name].attrs["units"] if key == "quantiles" else "1"
         data[key].attrs = {"long_name": SUMMARIES[key][1].format(name), "units": unit}
+        (level,) = set(data[key].dims) - set(value.dims)
+        data[level].attrs["long_name"] = "probability" if key == "quantiles" else "threshold"
         data = data.rename({key: f"{name}_{key}"})
     what = f"{data[name].attrs['long_name']}, {attrs['method']}"
     return data.drop_attrs(deep=False).assign_attrs(
-        title=f"{what} (simulated data)" if "data" in attrs else what, **attrs
+        title=f"{what} (simulated data)" if "data" in attrs else what,
+        history=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} trueplume export",
+        **attrs,
     )
+
+
+def _numbered(data: xr.Dataset) -> xr.Dataset:
+    """With axes of rising numbers, as CF wants them. Members keep their names as labels."""
+    if "member" in data.dims:
+        names = data["member"].values.astype(str)
+        plain = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) for name in names)
+        data = data.assign_coords(member=(names if plain else np.arange(len(names))).astype("i4"))
+        data.coords["member_name"] = ("member", names, {"long_name": "name of the member"})
+    for dim in {"member", "quantile", "above", "below"} & set(data.dims):
+        data = data if data.indexes[dim].is_monotonic_increasing else data.sortby(dim)
+    return data
 
 
 def _time_columns(value: xr.DataArray, as_days: bool) -> dict[str, pa.Array]:

@@ -38,6 +38,11 @@ class Sample:
             values[np.isnan(forecast.values)] = np.nan
         return cls(forecasts, references or {}, observed.copy(data=values), stations)
 
+    def joined(self, name: str, forecast: xr.DataArray) -> "Sample":
+        """With one more forecast, on axes of its own, and without the cases that it lacks."""
+        forecasts = {**self.forecasts, name: forecast.reindex_like(self.observed, copy=False)}
+        return self.common(forecasts, self.observed, self.stations, self.references)
+
     def __len__(self) -> int:
         return int(np.count_nonzero(~np.isnan(self.observed.values)))
 

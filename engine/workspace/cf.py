@@ -15,12 +15,16 @@ LOCK = threading.RLock()
 
 CF_NAMES = {"cycle": "forecast_reference_time", "lead": "forecast_period", "member": "realization"}
 OUR_NAMES = {theirs: ours for ours, theirs in CF_NAMES.items()}
-_CLOCK = {"units": "hours since 1970-01-01 00:00:00", "calendar": "proleptic_gregorian"}
+_CLOCK = {
+    "units": "hours since 1970-01-01 00:00:00",
+    "calendar": "proleptic_gregorian",
+    "units_metadata": "leap_seconds: none",
+}
 _ATTRIBUTES = {
     "time": {"standard_name": "time", **_CLOCK},
     "cycle": {"standard_name": "forecast_reference_time", **_CLOCK},
     "lead": {"standard_name": "forecast_period", "units": "hours"},
-    "member": {"standard_name": "realization"},
+    "member": {"standard_name": "realization", "units": "1"},
     "station": {"long_name": "station identifier"},
     "latitude": {"standard_name": "latitude", "units": "degrees_north"},
     "longitude": {"standard_name": "longitude", "units": "degrees_east"},

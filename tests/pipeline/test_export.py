@@ -96,7 +96,7 @@ def test_a_raw_ensemble_gives_its_mean_and_quantiles(tmp_path, table):
     np.testing.assert_allclose(found["q0.25"], np.quantile(data.raw, 0.25, -1).ravel(), 1e-5)
     highs = data.raw[0, 0, 20:44].max("lead")
     tomorrow = table(workspace, "temperature", "raw", statistic="max", quantiles=[1]).iloc[1]
-    assert tomorrow.iloc[3:].tolist() == pytest.approx([highs.values.mean(), highs.values.max()])
+    assert tomorrow.iloc[3:5].tolist() == pytest.approx([highs.values.mean(), highs.values.max()])
 
 
 def test_awkward_ids_survive_and_run_no_formula(tmp_path):

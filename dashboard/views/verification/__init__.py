@@ -9,6 +9,7 @@ from trueplume.dashboard.views.cards import Card, Choose, Tab, Together, box
 from trueplume.dashboard.views.verification import (
     base,
     ensembles,
+    files,
     means,
     scorecard,
     stations,
@@ -26,6 +27,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
     "crps": ("CRPS", ensembles.crps_cards),
     "spread": ("Spread", ensembles.spread_cards),
     "odds": ("Chances", ensembles.chance_cards),
+    "files": ("Files", files.cards),
 }
 
 
@@ -59,8 +61,7 @@ class Verification(Tab):
         cycles = selection.subject.cycles[[0, -1]].astype("datetime64[D]")
         for control, day in zip(self._dates, base.dates(selection), strict=True):
             control.show(str(day), start=str(cycles[0]), end=str(cycles[1]))
-        others = [name for name in selection.method_choices if name != selection.run.method.name]
-        self._compare.show(base.rivals(selection), options=others)
+        self._compare.show(base.rivals(selection), options=base.rival_choices(selection))
         scores = {SCORES[name].label: name for name in base.score_choices(selection)}
         self._score.show(base.score(selection), options=scores, visible=section == "scores")
         levels = {f"{level:g}": level for level in thresholds.levels(selection)}

@@ -49,11 +49,15 @@ def dates(selection: Selection) -> list[date]:
 
 
 def rivals(selection: Selection) -> list[str]:
-    """The methods to set beside raw and the chosen one: by default, all that have been run."""
-    asked = selection.asked.compare
-    names = asked.split(",") if asked else ["persistence", *selection.subject.records()]
-    chosen = selection.run.method.name
-    return [name for name in selection.method_choices if name in names and name != chosen]
+    """What to set beside raw and the chosen method: by default, all that were run or delivered."""
+    asked, subject = selection.asked.compare, selection.subject
+    names = asked.split(",") if asked else ["persistence", *subject.records(), *subject.rivals]
+    return [name for name in rival_choices(selection) if name in names]
+
+
+def rival_choices(selection: Selection) -> list[str]:
+    others = [name for name in selection.method_choices if name != selection.run.method.name]
+    return [*selection.subject.rivals, *others]
 
 
 def score_choices(selection: Selection) -> list[str]:
@@ -80,7 +84,13 @@ def cases(selection: Selection, progress: Progress, statistic: Statistic | None 
             raise TrueplumeError("No station in this area has a forecast. Choose another.")
         period = Period.of(*dates(selection))
         return verify.sample(
-            runs, period, statistic, ids=ids, units=selection.units, progress=progress
+            runs,
+            period,
+            statistic,
+            ids=ids,
+            units=selection.units,
+            spare_rivals=True,
+            progress=progress,
         )
 
     statistic = statistic or selection.statistic
@@ -93,12 +103,13 @@ def tally(
     thresholds: Sequence[float] = (),
     statistic: Statistic | None = None,
 ) -> Tally:
-    """By lead or, where there is only one, through time. Rivals with single values are left out."""
+    """By lead or, where there is only one, through time. Others with single values are left out."""
     statistic, shown = statistic or selection.statistic, ("raw", selection.run.label)
     sample, (first, last) = cases(selection, progress, statistic), dates(selection)
     by = "month" if (last - first).days > FEW_DAYS else "date"
     by = "lead" if sample.observed.sizes["lead"] > 1 else by
     runs = [r for r in _runs(selection) if r.is_probabilistic or r.label in shown]
+    runs = [run for run in runs if run.label in sample.forecasts]
     sample = replace(sample, forecasts={run.label: sample.forecasts[run.label] for run in runs})
     what = (runs, Period.of(first, last), statistic, [by], thresholds)
     return selection.remember(
@@ -111,7 +122,7 @@ def tally(
 def _runs(selection: Selection) -> list[Run]:
     def find() -> list[Run]:
         subject = selection.subject
-        return [subject.run("raw"), *map(subject.latest_run, rivals(selection)), selection.run]
+        return [subject.run("raw"), *subject.latest_runs(rivals(selection)), selection.run]
 
     return selection.remember("compared runs", ("method", "compare"), find)
 
@@ -124,7 +135,8 @@ def grouped(selection: Selection, progress: Progress, *by: str) -> pd.DataFrame:
 
 def colours(selection: Selection, names: Sequence[str]) -> dict[str, str]:
     """A method keeps its colour whichever others are shown."""
-    every = ["observed", *(run.label for run in _runs(selection))]
+    every = ["observed", *selection.subject.rivals, *(run.label for run in _runs(selection))]
+    every = list(dict.fromkeys(every))
     known = selection.look.colours(every, selection.run.label)
     return {name: known[name] for name in names}
 
@@ -156,7 +168,9 @@ class Table(Scored):
     ) -> None:
         self._table.say(tables.scorecard(data, names, colours(selection, data["method"]), counts))
         shared = f"{data['n'].iloc[0]:,} cases that all methods share"
-        self.head(selection, " · ".join([shared, *notes]))
+        absent = set(rivals(selection)) & set(selection.subject.rivals) - set(data["method"])
+        lacking = [f"without {name}" for name in sorted(absent)]
+        self.head(selection, " · ".join([shared, *lacking, *notes]))
 
 
 class Charts(Scored):
