@@ -25,6 +25,8 @@ _DAMAGED = "The file is cut short or damaged. Copy it again."
 _BY_STANDARD_NAME = {v.standard_name: v.name for v in reversed(CATALOGUE.values())} | {
     "mass_concentration_of_ozone_in_air": "o3",
     "mass_concentration_of_nitrogen_dioxide_in_air": "no2",
+    "mass_fraction_of_ozone_in_air": "o3",
+    "mass_fraction_of_nitrogen_dioxide_in_air": "no2",
     "precipitation_amount": "precipitation",
     "surface_air_pressure": "pressure",
 }

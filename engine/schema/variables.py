@@ -131,7 +131,7 @@ _VARIABLES = (
         "Ozone",
         "ppb",
         "ozone",
-        aliases=("ozone",),
+        aliases=("ozone", "go3"),
         daily="max8",
         thresholds=(30, 40, 54, 60, 70, 85),
         molar_mass=47.997,

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -60,16 +61,21 @@ def read(path: Path, hints: Hints) -> Delivery:
 
 
 def joined(grids: list[xr.DataArray]) -> list[xr.DataArray]:
-    """Grids of several files, with the winds and the rain that they make only together."""
-    shared = {"wind_speed", "wind_direction", "precipitation"}
-    apart = [grid for grid in grids if not (grid.name in shared and "fields" in grid.encoding)]
-    fields = dict.fromkeys(
-        field for grid in grids if grid.name in shared for field in grid.encoding.get("fields", ())
-    )
-    together = [grid for grid in grids_of(fields) if grid.size]
-    for account in (field.account for field in fields if not apart and not together):
+    """With GRIB's as if of one file, since a wind or an hour's rain may take two."""
+    fields = dict.fromkeys(field for grid in grids for field in grid.encoding.get("fields", ()))
+    found = [grid for grid in grids_of(fields) if grid.size]
+    if fields and not found:
+        account = next(iter(fields)).account
         raise TrueplumeError(f"{account.name}: It holds only {' and '.join(account.set_aside)}.")
-    return apart + together
+    # Each takes the turn of its last part, so that a later file of another format still wins.
+    last = {_run(grid): turn for turn, grid in enumerate(grids) if "fields" in grid.encoding}
+    turns = [(turn, grid) for turn, grid in enumerate(grids) if "fields" not in grid.encoding]
+    turns += ((last[_run(grid)], grid) for grid in found)
+    return [grid for _, grid in sorted(turns, key=itemgetter(0))]
+
+
+def _run(grid: xr.DataArray) -> tuple:
+    return grid.name, grid["cycle"].item()
 
 
 def _field(

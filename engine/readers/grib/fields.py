@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 import xarray as xr
@@ -21,6 +23,7 @@ LONE_TOTAL = (
     "together, or give --lead to keep a total from the start)"
 )
 _REPEATED = "a later field for the same hour"
+_LARGE_BYTES = 100_000
 
 Load = Callable[[], np.ndarray]
 
@@ -146,12 +149,15 @@ def _grid(loads: dict[tuple[int, str], Load], like: Field) -> xr.DataArray:
     def read(key: tuple) -> np.ndarray:
         wanted = leads[key[0]]
         values = np.empty((wanted.size, len(members), *cells), np.float32)
-        for row, lead in zip(values, wanted.flat, strict=True):
-            for position, member in enumerate(members):
-                row[position] = loads[lead, member]() if (lead, member) in loads else np.nan
-        return (values if like.member else values[:, 0])[
-            slice(None) if wanted.ndim else 0, *key[1:]
-        ]
+
+        def fill(target: np.ndarray, place: tuple[int, str]) -> None:
+            target[:] = loads[place]() if place in loads else np.nan
+
+        # Each thread starts a decoder, which takes longer than a few small fields.
+        with ThreadPoolExecutor(2 if like.message.size > _LARGE_BYTES else 1) as pool:
+            list(pool.map(fill, values.reshape(-1, *cells), product(wanted.flat, members)))
+        values = values if like.member else values[:, 0]
+        return values[slice(None) if wanted.ndim else 0, *key[1:]]
 
     labels = members if like.member else []
     shape = (len(leads), *([len(labels)] if labels else []), *cells)

@@ -1,6 +1,7 @@
 """The fields of a GRIB file, one at a time, as ecCodes decodes them."""
 
 import mmap
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,19 +12,31 @@ from typing import Any
 import eccodes
 import numpy as np
 
+from trueplume.engine.readers.grib import decoder
 from trueplume.engine.schema.errors import TrueplumeError
 
 DAMAGED = "The GRIB file is cut short or damaged at byte {:,}. Fetch it again."
-_MISSING = 2.0**100  # ecCodes' own 9999 could be a height or a concentration
 _END = b"7777"
 _REUSED_BITMAP = 254
+# Besides ecCodes' own errors, what comes of a key that is absent or absurd.
+_SIGNS_OF_DAMAGE = (
+    eccodes.CodesInternalError,
+    ArithmeticError,
+    AttributeError,
+    TypeError,
+    ValueError,
+)
+
+# ecCodes would print its own account of any damage above Trueplume's.
+_NOWHERE = Path(os.devnull).open("w")  # noqa: SIM115
+eccodes.codes_context_set_logging(_NOWHERE)
 
 
 class Keys:
     """A field's keys. One that it lacks is None."""
 
-    def __init__(self, handle: int) -> None:
-        self.handle = handle
+    def __init__(self, content: bytes) -> None:
+        self.content, self.handle = content, eccodes.codes_new_from_message(content)
 
     def get(self, key: str, kind: type = int) -> Any:
         defined = eccodes.codes_is_defined(self.handle, key)
@@ -33,7 +46,12 @@ class Keys:
         return eccodes.codes_get(self.handle, key, float)
 
     def array(self, key: str) -> np.ndarray:
-        return eccodes.codes_get_double_array(self.handle, key)
+        """As (row, column), each in the direction of the first one scanned."""
+        by_columns, shape = self.get("jPointsAreConsecutive"), (self.get("Nj"), self.get("Ni"))
+        lines = decoder.unpack(self.content, key).reshape(shape[::-1] if by_columns else shape)
+        if key == "values" and self.get("alternativeRowScanning"):
+            lines[1::2] = lines[1::2, ::-1]
+        return lines.T if by_columns else lines
 
     def minutes(self) -> tuple[int, int]:
         """From the issue time to the start and the end of its period."""
@@ -49,40 +67,31 @@ class Message:
     pieces: tuple[slice, ...]
     checksum: int
 
+    @property
+    def size(self) -> int:
+        return sum(piece.stop - piece.start for piece in self.pieces)
+
     @contextmanager
     def opened(self) -> Iterator[Keys]:
-        damaged = TrueplumeError(DAMAGED.format(self.pieces[0].start))
         with _mapped(self.path) as file:
             content = _joined(file, self.pieces)
         if zlib.crc32(content) != self.checksum:
             raise TrueplumeError("The file changed while it was read. Ingest it again.")
         try:
-            handle = eccodes.codes_new_from_message(content)
+            keys = Keys(content)
             try:
-                yield Keys(handle)
+                yield keys
             finally:
-                eccodes.codes_release(handle)
-        except (eccodes.CodesInternalError, ValueError, TypeError, OverflowError) as error:
-            raise damaged from error
+                eccodes.codes_release(keys.handle)
+        except _SIGNS_OF_DAMAGE as error:
+            raise TrueplumeError(DAMAGED.format(self.pieces[0].start)) from error
 
     def values(self) -> np.ndarray:
-        """As (row, column), each in the direction of the first one scanned."""
         try:
             with self.opened() as keys:
-                eccodes.codes_set(keys.handle, "missingValue", _MISSING)
-                values = eccodes.codes_get_values(keys.handle).astype(np.float32)
-                values[values == _MISSING] = np.nan
-                return arranged(values, keys, bool(keys.get("alternativeRowScanning")))
+                return keys.array("values")
         except (TrueplumeError, OSError) as error:
             raise TrueplumeError(f"{self.path.name}: {error}") from error
-
-
-def arranged(values: np.ndarray, keys: Keys, alternating: bool = False) -> np.ndarray:
-    by_columns, shape = keys.get("jPointsAreConsecutive"), (keys.get("Nj"), keys.get("Ni"))
-    lines = values.reshape(shape[::-1] if by_columns else shape)
-    if alternating:
-        lines[1::2] = lines[1::2, ::-1]
-    return lines.T if by_columns else lines
 
 
 def messages(path: Path) -> Iterator[Message]:
@@ -93,8 +102,7 @@ def messages(path: Path) -> Iterator[Message]:
             if file.find(_END, end, start) >= 0:  # of a message that has lost its beginning
                 raise TrueplumeError(DAMAGED.format(end))
             end = _end_of(file, start)
-            fields = _fields(file, start, end) if file[start + 7] == 2 else [(slice(start, end),)]
-            for pieces in fields:
+            for pieces in (_fields if file[start + 7] == 2 else _only_field)(file, start, end):
                 yield Message(path.absolute(), pieces, zlib.crc32(_joined(file, pieces)))
         if file[end : end + 1] == b"G" or file.find(_END, end) >= 0:
             raise TrueplumeError(DAMAGED.format(end))
@@ -117,6 +125,16 @@ def _end_of(file: mmap.mmap, start: int) -> int:
     if head[7:8] not in (b"\1", b"\2") or end < start + 20 or file[end - 4 : end] != _END:
         raise TrueplumeError(DAMAGED.format(start))
     return end
+
+
+def _only_field(file: mmap.mmap, start: int, end: int) -> Iterator[tuple[slice, ...]]:
+    """Of edition 1, whose product section says whether a grid and a bitmap follow it."""
+    at = start + 8
+    for _ in range(1 + (file[start + 15] >> 6).bit_count()):
+        at += int.from_bytes(file[at : at + 3])
+    if at > end - 15:
+        raise TrueplumeError(DAMAGED.format(start))
+    yield (slice(start, end),)
 
 
 def _fields(file: mmap.mmap, start: int, end: int) -> Iterator[tuple[slice, ...]]:

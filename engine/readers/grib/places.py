@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.cf import Field
 from trueplume.engine.readers.cf_space import Space, projected, space_of
-from trueplume.engine.readers.grib.messages import Keys, arranged
+from trueplume.engine.readers.grib.messages import Keys
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.errors import TrueplumeError
 
@@ -44,7 +44,7 @@ def space_for(keys: Keys, hints: Hints) -> Space:
         x = np.arange(columns) * (-dx if keys.get("iScansNegatively") else dx)
         file = projected(projection, first, y, x)
     else:
-        lat, lon = (arranged(keys.array(name), keys) for name in ("latitudes", "longitudes"))
+        lat, lon = keys.array("latitudes"), keys.array("longitudes")
         if kind in ("regular_ll", "regular_gg"):
             file = xr.Dataset(coords={"lat": ("y", lat[:, 0]), "lon": ("x", lon[0])})
         else:
