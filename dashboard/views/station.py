@@ -67,7 +67,6 @@ class Series(Card):
                 made_of = "each member's day"
             notes.append(f"fan of {made_of}: median dotted, 25–75%, 10–90%, {ends}")
         notes += ["upright: issue time", *["arrows: wind"] * ("wind_direction" in data)]
-        notes += ["crosses: flagged, and not trained on"] * ("flag" in data)
         self.head(selection, " · ".join(notes))
 
 

@@ -23,6 +23,7 @@ GOOD, STUCK, SPIKE = range(3)
 RADIUS_KM = 300
 MOST_NEIGHBOURS, FEWEST_NEIGHBOURS = 6, 2
 STUCK_HOURS, STUCK_VALUES = 12, 8
+LEAST_SWING = 0.25  # the longer a standstill, the less of the swing it takes, down to this
 OWN_HOURS, NEIGHBOUR_HOURS = 24, 3  # how far back a spike is compared
 MEMORY = 96  # hours; of a longer standstill, only these count
 LOOKS_BACK = MEMORY + 1
@@ -92,11 +93,13 @@ def _is_stuck(network: _Network, limits: Limits, station: int, near: np.ndarray,
         elif own[past] == later and rounding == np.inf:
             start, repeats = past, repeats + 1
     needed = STUCK_HOURS if limits.low < own[at] < limits.high else limits.rest_hours
-    if repeats < STUCK_VALUES or hours[at] - hours[start] + 1 < needed:
+    lasted = hours[at] - hours[start] + 1
+    if repeats < STUCK_VALUES or lasted < needed:
         return False
+    swing = limits.swing * max(needed / lasted, LEAST_SWING)
     # A coarse sensor reads in multiples of its smallest step.
-    coarse = rounding <= 2 * limits.swing and (own[at] / rounding + 0.01) % 1 < 0.02
-    swing = max(limits.swing, 3 * rounding) if coarse else limits.swing
+    if rounding <= 2 * limits.swing and (own[at] / rounding + 0.01) % 1 < 0.02:
+        swing = max(swing, 3 * rounding)
     lows, highs = _ranges(network, near, start, at, repeats // 2)
     return len(lows) >= FEWEST_NEIGHBOURS and 2 * np.sum(highs - lows > swing) > len(lows)
 

@@ -5,7 +5,10 @@ import pytest
 from support import deliver, make_data, moment
 
 from trueplume import engine
-from trueplume.engine.pipeline import tasks
+from trueplume.dashboard.plots.look import LOOKS
+from trueplume.dashboard.plots.timeline import timeline
+from trueplume.dashboard.plots.words import Clock
+from trueplume.engine.pipeline import scenes, story, tasks
 from trueplume.engine.pipeline.runs import Subject
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.period import ALWAYS, Period
@@ -33,6 +36,16 @@ def test_faults_are_kept_but_left_out_of_training(faulty, tmp_path):
     alone = trained_on(workspace, ids=["S04"])
     np.testing.assert_array_equal(alone[0], trained_on(workspace)[4])
     assert engine.correct(workspace, "pm25", "running-mean")["running-mean"]["value"].max() < 100
+
+
+def test_they_are_drawn_as_flagged(faulty, tmp_path):
+    run, cycle = Subject.of(faulty.workspace(tmp_path), "pm25").run("kalman"), faulty.cycles[20]
+    line = story.timeline(run, cycle, "S00", None)
+    plot = timeline(line, run.variable, cycle, Clock(), {}, LOOKS["light"])
+    assert plot.Scatter.Flagged.dframe().dropna()["time"].tolist() == [cycle]
+    assert plot.opts.get().kwargs["ylim"][1] < 100
+    scene = scenes.at_stations(run, cycle, None).sel(lead=0)
+    assert scene["observed"][scene["flag"].values > 0].values.tolist() == [5000]
 
 
 def test_switching_it_off_makes_results_stale(faulty, tmp_path):
@@ -88,4 +101,5 @@ def test_real_smoke_stays_in_training(shared, tmp_path):
 def test_real_stuck_sensors_are_found(shared, tmp_path):
     delivered, screened = real(shared, "airnow-april-2024", tmp_path)
     dropped = delivered.count("time") - screened.count("time")
-    assert set(dropped["station"][dropped > 0].values) == {"160871004", "350010026", "80011G009"}
+    stuck = {"160650002", "160871004", "350010026", "80011G009"}
+    assert set(dropped["station"][dropped > 0].values) == stuck

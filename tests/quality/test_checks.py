@@ -47,6 +47,12 @@ def test_a_lone_spike_is_flagged(name, value, units):
     assert flagged(with_units(observed, units)) == {100: SPIKE}
 
 
+def test_in_steady_air_it_takes_longer():
+    observed = air(swing=2)
+    observed[0, 100:150] = 17.3
+    assert 115 < min(flagged(observed)) < 130 and max(flagged(observed)) == 149
+
+
 def test_smoke_is_kept():
     valley, shared, sudden, new = air(), air(), air(), air()
     valley[0, 100:106] = [90, 171, 997, 1675, 1577, 1240]
@@ -87,7 +93,7 @@ def test_coarse_rounding_is_not_stuck():
 
 
 def test_nothing_is_flagged_without_neighbours_that_disagree():
-    observed, still = air(), air(swing=1)
+    observed, still = air(), air(swing=0.5)
     observed[0, 100:150], observed[0, 200], still[0, 100:150] = 17.3, 985, 20
     assert flagged(still) == {}
     assert flagged(observed, TOWN.assign(lat=47 + 3.0 * np.arange(5))) == {}

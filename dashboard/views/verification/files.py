@@ -25,8 +25,7 @@ def cards(choose: Choose) -> list[Card]:
     return [
         File(
             "MET partial sums",
-            "SL1L2 and CTC lines of all the compared methods, for each cycle and lead. "
-            "Stat-Analysis and METviewer aggregate them.",
+            "SL1L2 and CTC lines of all the compared methods, for each cycle and lead.",
             ".stat",
             _stat,
             most=None,
