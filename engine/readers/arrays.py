@@ -107,9 +107,11 @@ def _arrange_off_the_hour(
         readings = rows.assign(value=column).dropna().sort_values(["series", "seconds"])
         if stamp and _moves(variable, stamp):
             readings["seconds"] = _at_other_end(readings, stamp)
-            if keys.cycle is not None:  # a mean that ends at the issue time is no forecast
+            if keys.cycle is not None:
                 begun = clock.nearest_hour(readings["seconds"].to_numpy())
-                readings = readings[begun >= keys.cycle[readings.index]]
+                if (past := begun < keys.cycle[readings.index]).any():
+                    notes[variable.name, "past"] = "means that end at the issue time are left out"
+                    readings = readings[~past]
             notes[variable.name, "moved"] = (
                 f"times are moved to the {variable.stamp} of the period that each value covers"
             )

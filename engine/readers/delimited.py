@@ -26,7 +26,7 @@ _HEADER_WITHIN = 200  # lines
 _BLOCK = 4_000_000  # characters
 _WESTERN = ("cp1252", "mac_roman")
 _WORD = re.compile(r"[^\W\d]{2}")
-_NOT_TEXT = "This is no kind of file that Trueplume reads. If it is a table, save it as CSV."
+_NOT_TEXT = "This is not plain text, and no kind of file that Trueplume reads. Save a table as CSV."
 TOO_LARGE = (
     f"The table is past the limit of {limits.TEXT_BYTES / 1e9:g} GB of text or {limits.ROWS:,} "
     "rows. Split it by period."

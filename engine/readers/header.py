@@ -66,13 +66,14 @@ class Column:
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
-    name, unit = title.strip(), ""
+    # Capitals turn a micro sign into a Greek letter.
+    name, unit = unicodedata.normalize("NFKC", title).replace("\u039c", "µ").strip(), ""
     for form in (_BRACKETED, *_ZONED):
         if match := form.fullmatch(name):
             name = match["name"]
             unit = "".join(part for part in match.groups() if part and part != name).strip()
             break
-    name = canonical_name(unicodedata.normalize("NFKC", name))
+    name = canonical_name(name)
     return _VARIABLE_OF.get(name.replace("_", ""), name), unit
 
 

@@ -80,9 +80,10 @@ class Hints:
         if not unit and name in CATALOGUE:
             usual, wrong = CATALOGUE[name].units, given or stated
             fault = f"the unit {wrong!r}, which does not convert to {usual}" if wrong else "no unit"
+            garbled = "" if wrong.isascii() else " If its letters are garbled, use --encoding."
             raise TrueplumeError(
                 f"{name} has {fault}. Give its unit in the file, as in '{name} [{usual}]' or a "
-                f"NetCDF units attribute, or with --units {name}={usual}."
+                f"NetCDF units attribute, or with --units {name}={usual}.{garbled}"
             )
         if stated and given and stated != given:
             notes.append(f"{name} is read as {unit}: the file says {stated}, and --units {given}.")

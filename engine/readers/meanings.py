@@ -15,6 +15,7 @@ from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.numbers import holds_numbers
 from trueplume.engine.readers.sheet import Sheet, trim
 from trueplume.engine.schema import units
+from trueplume.engine.schema.errors import unknown
 from trueplume.engine.schema.variables import CATALOGUE
 
 FORECAST_ROLES = {*ISSUE_ROLES, "valid_time", "valid_date", "member", "lead"}
@@ -61,6 +62,8 @@ def meanings_of(sheet: Sheet, hints: Hints) -> tuple[list[Meaning], list[Column]
     """The columns of values, each observed or forecast if it can be told, and the spare ones."""
     columns = [c for c in sheet.columns if not has_role(c) and c.name not in NOT_VARIABLES]
     hinted = name_and_unit(hints.variable or "")[0]
+    if hints.variable and (not hinted or hinted in NOT_VARIABLES):
+        raise unknown("--variable", hints.variable, CATALOGUE)
     found = [meaning for column in columns if (meaning := _meaning(sheet, column, hinted))]
     ensembles = Counter(meaning.variable for meaning in found if meaning.part == "members")
     found = [m for m in found if m.part != "members" or m.column.label or ensembles[m.variable] > 1]

@@ -28,7 +28,9 @@ def recognised(cells: Cells, hints: Hints) -> tuple[Cells, Stamp | None]:
     if value := _first(columns, "conchr"):
         # The inlet decides what is measured, and only some files say which was fitted.
         inlet = _first(columns, "type")
-        coarse = inlet and pc.any(pc.match_substring(cells.columns[inlet], "10")).as_py()
+        coarse = (
+            inlet and pc.any(pc.match_substring_regex(cells.columns[inlet], "(?i)pm ?10")).as_py()
+        )
         wanted = {value: "pm10" if coarse else hints.variable or "pm25"}
         for name, keys in _EBAM_WEATHER.items():
             if (column := _first(columns, keys)) and column.unit:

@@ -58,6 +58,10 @@ def _listed(columns: list[Column]) -> str:
 def _place(sheet: Sheet, meanings: list[Meaning], hints: Hints) -> list[str]:
     by_column = any(meaning.part == "stations" for meaning in meanings)
     roles = sheet.roles.keys()
+    others = [meaning.column for meaning in meanings if meaning.part != "stations"]
+    others += [sheet.roles["station"]] if "station" in roles else []
+    if by_column and others:
+        return [f"a use for {_listed(others)} beside columns of stations: --columns TITLE=ignore"]
     if "station" in roles or hints.station or by_column or {"lat", "lon"} <= roles:
         return []
     return [NO_STATION]

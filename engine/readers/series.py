@@ -66,6 +66,8 @@ def read_series(sheet: Sheet, hints: Hints, stamp: Stamp | None = None) -> Deliv
     delivery.observations = _arrays(
         keys._replace(cycle=None, member=None), seen, tally, stamp, daily
     )
+    if not delivery.forecasts and not delivery.observations:
+        raise TrueplumeError("Every value is for a period that ends at its issue time.")
     account.notes = list(dict.fromkeys(account.notes))
     account.kind = " and ".join(["forecasts"] * bool(ahead) + ["observations"] * bool(seen))
     if on_grid:
@@ -107,7 +109,8 @@ def _arrays(
     named = {f"{m.variable}/{number}": column for number, (m, column) in enumerate(values.items())}
     parts = defaultdict(list)
     for meaning, array in zip(values, arrange(keys, named, account, stamp), strict=True):
-        parts[meaning.variable].append((meaning, array))
+        if array.size:
+            parts[meaning.variable].append((meaning, array))
     return [
         _joined(found).rename(name).assign_attrs(units=found[0][0].unit, **(DAILY if daily else {}))
         for name, found in parts.items()

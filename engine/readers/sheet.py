@@ -49,11 +49,14 @@ class Sheet:
         return pd.Categorical.from_codes(codes, pd.Index(categories, object), validate=False)
 
     def ids(self, column: Column) -> pd.Categorical:
-        """Text, less the `.0` that a program puts on every id once it takes them for numbers."""
+        """Text, less the `.0` or thousands marks of a program that took every id for a number."""
         cells = self.text(column)
-        if not all(re.fullmatch(r"(\d+\.0)?", label) for label in cells.categories):
-            return cells
-        return cells.rename_categories(lambda label: label.removesuffix(".0"))
+        mark = "[. ]" if self.separator == ";" else "[, ]"
+        for form, extra in ((r"\d+\.0", r"\.0"), (rf"[1-9]\d{{0,2}}({mark}\d{{3}})*", mark)):
+            if all(re.fullmatch(form, label) for label in cells.categories if label):
+                plain = pd.Categorical(cells.categories.str.replace(extra, "", regex=True))
+                return plain.rename_categories(plain.categories.astype(object)).take(cells.codes)
+        return cells
 
     def is_of(self, station: str) -> None:
         """Give every row to one station."""

@@ -28,7 +28,7 @@ def read_stations(sheet: Sheet) -> Delivery:
     sheet.set_aside(repeated, "a later row for the same station", roles["station"])
 
     own = [roles.get(role) for role in ("station", "name", "lat", "lon")]
-    further = [column for column in sheet.columns if column not in own]
+    further = [column for column in sheet.columns if column not in own and column.name != "ignore"]
     texts = {column: sheet.text(column) for column in further}
     quantities = [column for column in further if not _is_code(column, texts[column])]
     numbers = read_numbers(sheet, [roles["lat"], roles["lon"], *quantities], np.float64)
@@ -65,7 +65,7 @@ def stations_in(sheet: Sheet, numbers: dict[Column, Numbers], hints: Hints) -> p
     roles, kept = sheet.roles, sheet.kept
     rows = {}
     if {"lat", "lon"} <= roles.keys():
-        rows["lat"], rows["lon"] = positions(sheet, numbers)
+        rows["lat"], rows["lon"] = positions(sheet, _readable(sheet, numbers))
     is_named = roles.get("name") not in (None, roles.get("station"))
     if not rows and not is_named and not hints.position:
         return None
@@ -76,7 +76,7 @@ def stations_in(sheet: Sheet, numbers: dict[Column, Numbers], hints: Hints) -> p
     table.index = pd.Index(np.asarray(table.index), name="station")
     moving = ((places.max() - places.min()) > _MOVE).any(axis=1).sum()
     if moving:
-        sheet.account.notes.append(f"{moving:,} stations move, and get their median position.")
+        sheet.account.notes.append(f"Stations that move, put at their median position: {moving:,}.")
     table.insert(0, "name", pd.Series(dtype="str"))
     if is_named:
         names = pd.Series(np.asarray(sheet.ids(roles["name"])[kept]), np.asarray(ids), "str")
@@ -88,6 +88,18 @@ def stations_in(sheet: Sheet, numbers: dict[Column, Numbers], hints: Hints) -> p
     return table if len(table) else None
 
 
+def _readable(sheet: Sheet, numbers: dict[Column, Numbers]) -> dict[Column, Numbers]:
+    """Beside values, a position that is no number is only missing: other rows may give it."""
+    found = {}
+    for column in (sheet.roles["lat"], sheet.roles["lon"]):
+        values, unreadable = numbers[column]
+        if unreadable.any():
+            first = sheet.cite(unreadable, column)
+            sheet.account.notes.append(f"{column.title!r} on {first} is not in decimal degrees.")
+        found[column] = Numbers(values, np.zeros_like(unreadable))
+    return found
+
+
 def _within_180(lon: np.ndarray) -> np.ndarray:
     return np.where(lon > 180, np.round(lon - 360, 10), lon)
 
@@ -95,11 +107,13 @@ def _within_180(lon: np.ndarray) -> np.ndarray:
 def _is_code(column: Column, cells: pd.Categorical) -> bool:
     """Digits that are no quantity, such as a county's 037."""
     filled = (text for text in cells.categories if text.lower() not in MISSING)
-    return bool(_CODE_NAME.search(column.name)) or any(map(_CODE.fullmatch, filled))
+    return bool(_CODE_NAME.search(_name(column))) or any(map(_CODE.fullmatch, filled))
 
 
 def _name(column: Column) -> str:
     """A unit other than metres stays in the name, so that feet do not pass for metres."""
+    if column.label and column.name.endswith(("members", "stations", "observed", "forecast")):
+        column = column.meaning(column.title)  # --columns meant another file's
     return column.name if units.spelling(column.unit) in ("", "m") else canonical_name(column.title)
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import python_calamine as calamine
 
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.delimited import TOO_LARGE, Cells, Header, no_header
@@ -25,27 +25,39 @@ _UNNAMED_INDEX = "__index_level_"  # as pandas calls it
 
 def sheets(path: Path) -> Iterator[tuple[str, io.StringIO]]:
     """The name of each sheet in view, and the sheet as CSV with a line for each row."""
-    import python_calamine as calamine
-
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 if sum(part.file_size for part in archive.infolist()) > limits.TEXT_BYTES:
                     raise TrueplumeError(TOO_LARGE)
-        # From a file object, calamine goes by the content and not the suffix.
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with path.open("rb") as file:  # so that calamine goes by the content, not the suffix
             book = calamine.CalamineWorkbook.from_filelike(file)
         for about in book.sheets_metadata:
-            if about.visible == calamine.SheetVisibleEnum.Visible:
-                sheet, text = book.get_sheet_by_name(about.name), io.StringIO()
-                rows = sheet.iter_rows() if sheet.height else []
-                csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+            is_table = about.typ == calamine.SheetTypeEnum.WorkSheet
+            if is_table and about.visible == calamine.SheetVisibleEnum.Visible:
+                text = io.StringIO()
+                rows = (map(_cell, row) for row in _rows(book, about.name))
+                csv.writer(text, lineterminator="\n").writerows(rows)
                 text.seek(0)
                 yield about.name, text
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise TrueplumeError(
             f"Cannot open this as a workbook ({error}). Save it again, without a password."
         ) from error
+
+
+def _rows(book: calamine.CalamineWorkbook, name: str) -> list[list]:
+    """A cell that is merged downwards, as a station's over its hours, counts in each row."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _cell(value: object) -> str:

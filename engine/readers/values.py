@@ -42,7 +42,9 @@ def values_of(
         shared = next(iter(stated[name])) if len(stated[name]) == 1 else ""
         unit = hints.unit_for(name, meaning.unit or shared, notes)
         if not unit or not name or name in NOT_VARIABLES:
-            sheet.set_aside(~np.isnan(column), "no variable with a unit", sheet.roles["parameter"])
+            sheet.set_aside(
+                ~np.isnan(column), "no variable with a unit", sheet.roles.get("parameter")
+            )
             continue
         first = seen.setdefault((name, meaning.part, meaning.label), meaning)
         if first.column != meaning.column:

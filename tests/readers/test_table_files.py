@@ -73,6 +73,15 @@ def test_a_workbook_of_several_sheets(load):
     assert "Sheets without a table: Empty, Notes." in delivery.account.notes
 
 
+def test_a_station_merged_over_its_rows(load):
+    index = pd.MultiIndex.from_product(
+        [["A", "B"], pd.date_range("2024-04-13", periods=2, freq="h")]
+    )
+    file = io.BytesIO()
+    pd.DataFrame({HEADER[2]: [1, 2, 3, 4]}, index.set_names(HEADER[:2])).to_excel(file)
+    assert load(file.getvalue()).observations[0].values.tolist() == [[1, 2], [3, 4]]
+
+
 def test_date_cells_beside_clock_cells(load):
     rows = [["A", date(2024, 4, 3), time(hour), hour] for hour in (0, 13)]
     book = workbook(Data=[["station", "date", "time", "pm25 [ug/m3]"], *rows])

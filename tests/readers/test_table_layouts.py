@@ -143,7 +143,7 @@ def test_a_mean_that_ends_at_the_issue_time_is_no_forecast(load):
 
 
 def test_positions_and_names_beside_the_values_locate_stations(load):
-    rows = ["A,Hill,45,240", "A,,,", "B,,0,0", "C,,10,1", "C,,11,1", "C,,30,1"]
+    rows = ["A,Hill,45,240", "A,,#N/V,", "B,,0,0", "C,,10,1", "C,,11,1", "C,,30,1"]
     lines = [f"{row},2024-04-13T0{hour}:00Z,1" for hour, row in enumerate(rows)]
     stations = load("\n".join(["id,name,lat,lon,time,pm25 [ug/m3]", *lines])).stations
     assert stations.fillna("").T.to_dict("list") == {"A": ["Hill", 45, -120], "C": ["", 11, 1]}
@@ -152,6 +152,13 @@ def test_positions_and_names_beside_the_values_locate_stations(load):
 def test_a_list_of_stations_may_say_when_each_began(load):
     stations = load("id,lat,lon,start_time,elevation (m)\nA,1,2,2020-01-01,5").stations
     assert list(stations.loc["A"]) == ["A", 1, 2, "2020-01-01", 5]
+
+
+def test_a_pattern_for_members_leaves_a_list_of_stations_alone(load):
+    text = "id,lat,lon,county,wmo\nA,1,2,King,72793"
+    pd.testing.assert_frame_equal(
+        load(text, columns={"*": "members"}).stations, load(text).stations
+    )
 
 
 def test_a_position_moves_no_other_files_station(load):

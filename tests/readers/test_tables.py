@@ -44,6 +44,7 @@ SAVED_AS = {
     "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "windows": CLEAN.replace("ug/m3", "µg/m³").encode("cp1252"),
     "unit without brackets": CLEAN.replace(" [ug/m3]", "_ug_m3"),
+    "capitals": CLEAN.replace("ug/m3", "µg/m³").upper(),
     "row of units": CLEAN.replace(" [ug/m3]", "\n,UTC,µg/m³"),
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -204,6 +205,7 @@ def test_ids_that_look_alike_are_one_station(load):
     table = OBSERVED + "".join(f"{name},2024-01-0{day},1\n" for day, name in enumerate(ids, 1))
     assert list(load(table).observations[0].station) == ["São Paulo"]
     assert list(load("station,lat,lon\n1.0,5,5\n10.0,5,5\n").stations.index) == ["1", "10"]
+    assert list(load("station;lat;lon\n1.023;5;5\n17;5;5\n").stations.index) == ["1023", "17"]
 
 
 def test_an_issue_time_hint_serves_forecasts_only(load):
@@ -245,6 +247,7 @@ REFUSED = {
     "unit of pm25.*--units pm25=ug/m3": CLEAN.replace(" [ug/m3]", ""),
     "'ppb', which does not convert": CLEAN.replace("ug/m3", "ppb"),
     "variable in value.*--variable.*--units": CLEAN.replace("pm25 [ug/m3]", "value"),
+    "garbled.*--encoding": CLEAN.replace("pm25 [ug/m3]", "temp [¡C]"),
     "both hold pm25": "station,time,pm25 [ug/m3],PM2.5 [ug/m3]\nA,2024-01-01,1,2\n",
     "--issue-time": CLEAN.replace("time", "valid_time"),
     "local time.*--timezone": rows("2024-01-01 05:00,1").replace("time", "time_local"),
