@@ -13,10 +13,13 @@ from trueplume.dashboard.state import State, search
 from trueplume.dashboard.views.busy import Busy
 from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
 from trueplume.dashboard.views.controls import Controls
+from trueplume.dashboard.views.data import Data
 from trueplume.dashboard.views.diagnostics import Diagnostics
 from trueplume.dashboard.views.forecast import Forecast
 from trueplume.dashboard.views.header import Header
+from trueplume.dashboard.views.news import Footer, Offer
 from trueplume.dashboard.views.probability import Probability
+from trueplume.dashboard.views.station import Bias
 from trueplume.dashboard.views.verification import Verification
 from trueplume.dashboard.views.widgets import Address, script
 from trueplume.engine.schema.errors import TrueplumeError
@@ -27,8 +30,9 @@ TABS: dict[str, type[Tab]] = {
     "probability": Probability,
     "verification": Verification,
     "diagnostics": Diagnostics,
+    "data": Data,
 }
-LOOK_AGAIN_MILLISECONDS = 30_000  # for new data
+LOOK_AGAIN_MILLISECONDS = 10_000  # for new data
 
 
 class Page:
@@ -46,8 +50,10 @@ class Page:
         self._notice = Text("notice")
         self._slots = {name: box("slot", visible=False) for name in TABS}
         self._body = box("body", *self._slots.values())
-        parts = (self._header.view, self._controls.view, self._notice, self._body, self._busy.view)
-        self.view = box("page", *parts, self._address)
+        self._footer, self._offer = Footer(self.choose), Offer(self.choose)
+        top = (self._header.view, self._controls.view, self._notice)
+        afloat = (self._busy.view, self._offer.view, self._address)
+        self.view = box("page", *top, self._body, self._footer.view, *afloat)
         self.state.param.watch(self._changed, [name for name in State.param if name != "name"])
 
     def open(self) -> pn.Template:
@@ -65,6 +71,8 @@ class Page:
             self._pin(self._selection)
         self._touched = True
         self.state.param.update(changes)
+        if not changes:  # the workspace has changed instead
+            self._changed()
 
     async def refresh(self) -> None:
         """Changes that come while it works are taken together in one more round."""
@@ -80,14 +88,18 @@ class Page:
             self._running = False
 
     async def _draw(self, choices: Mapping[str, str]) -> None:
+        name = one_of(choices.get("tab", ""), TABS)
         try:
             selection = await asyncio.to_thread(
-                Selection, self.workspace, choices, lambda: not self._wanted
+                Selection, self.workspace, choices, lambda: not self._wanted, TABS[name].by_cycle
             )
-        except TrueplumeError as error:
+        except TrueplumeError as error:  # the Data tab may tell why
             self._notice.say(str(error))
-            self._controls.view.visible = self._body.visible = False
-            self._address.drawn = self._address.search
+            self._controls.view.visible = False
+            self._address.look = one_of(self.state.look, LOOKS)
+            self._header.mark("data", self._address.look)
+            await self._show_data(self._tab("data"))
+            self._address.search = self._address.drawn = search(choices)
             return
         self._selection = selection
         if self._touched and self.state.choices == choices:
@@ -97,18 +109,25 @@ class Page:
                 self._address.search = search(selection.pinned)
             self._address.look = one_of(selection.asked.look, LOOKS)
             self._notice.say(" ".join(selection.notices))
-            self._controls.view.visible = self._body.visible = True
-            self._header.show(selection)
-            tab = self._tab(one_of(selection.asked.tab, TABS))
-            self._controls.show(selection, tab.by_cycle)
+            self._controls.view.visible = name != "data"
+            for part in (self._header, self._footer, self._offer):
+                part.show(selection)
+            tab = self._tab(name)
+            self._controls.show(selection.as_issued, tab.by_cycle)
             cards = tab.arrange(selection)
+        await self._show_data(tab)
         try:
             async with self._busy.working(f"Working on {selection.run.label}") as progress:
                 for card in cards:
-                    await card.update(selection, progress)
+                    looks_back = isinstance(card, Bias)  # at cycles that were corrected on time
+                    await card.update(selection.as_issued if looks_back else selection, progress)
             self._last_drawn, self._address.drawn = choices, self._address.search
         except Cancelled:
             pass
+
+    async def _show_data(self, tab: Tab) -> None:
+        if isinstance(tab, Data):
+            await tab.show(self.workspace, self.state.span)
 
     def _tab(self, name: str) -> Tab:
         """A tab is made when it is first opened, and kept."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from trueplume.dashboard.plots.look import LOOKS, Look
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
 from trueplume.engine import methods
-from trueplume.engine.pipeline import shift
+from trueplume.engine.pipeline import fresher, shift
 from trueplume.engine.pipeline.no_model import NO_MODEL
 from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
 from trueplume.engine.pipeline.stations import ELSEWHERE
@@ -35,6 +36,7 @@ class Selection:
         workspace: Workspace,
         choices: Mapping[str, str],
         is_current: Callable[[], bool] = lambda: True,
+        by_cycle: bool = True,
     ) -> None:
         self.is_current = is_current  # false once the visitor has chosen again
         self.workspace, self.choices, self.asked = workspace, choices, State.of(choices)
@@ -51,12 +53,26 @@ class Selection:
         daily = self.subject.is_daily or (self.asked.period == "daily" and self.makes_days)
         self.statistic: Statistic | None = own.daily if daily else None
         self.cycle = self._cycle()
-        self.run = self._run()
-        self.method = self.run.stored.folder.name  # differs with any setting
+        self.on_time = self._run()
+        is_newest = by_cycle and self.cycle in self.subject.forecasts.steps[-1:]
+        self.fresher = fresher.find(self.on_time) if is_newest else None
+        self.run = self.fresher if self.fresher and self.asked.known != "issue" else self.on_time
         self.area = self.asked.area if self.asked.area in self.areas else ""
         self.station = self._station()
         self.time = self._time()
         self.clock = Clock.of(self._zone(), self.cycle)
+
+    @property
+    def method(self) -> str:
+        """Differs with any setting."""
+        return str(self.run.stored.folder)
+
+    @property
+    def as_issued(self) -> "Selection":
+        """The same with the on-time run, whose settings and history these are."""
+        same = copy(self)
+        same.run = self.on_time
+        return same
 
     def key(self, *names: str) -> tuple:
         """What tells this selection from another, as far as the named parts go."""
@@ -74,8 +90,7 @@ class Selection:
     @property
     def pinned(self) -> dict[str, str]:
         """The choices that reopen this very view, also after the next cycle has come."""
-        settings = {name: methods.as_text(value) for name, value in self.run.settings.items()}
-        usual = self.subject.run(self.run.method.name).settings
+        own, usual = self.on_time.settings, self.subject.run(self.run.method.name).settings
         state = State.of(self.choices)
         state.param.update(
             variable=self.variable.name,
@@ -84,7 +99,7 @@ class Selection:
             time=as_choice(self.time),
             station=self.station or "",
             method=self.run.method.name,
-            settings={k: text for k, text in settings.items() if self.run.settings[k] != usual[k]},
+            settings={k: methods.as_text(value) for k, value in own.items() if value != usual[k]},
         )
         return state.choices
 
@@ -139,7 +154,7 @@ class Selection:
         if not self.subjects:
             raise TrueplumeError(
                 "This workspace has no forecasts or observations yet. "
-                "Add some with `trueplume ingest`, and they will show here."
+                "Add some with `trueplume ingest` or `trueplume live`, and they will show here."
             )
         named = [each for each in self.subjects if each.variable.name == self.asked.variable]
         if self.asked.variable and not named:

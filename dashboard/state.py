@@ -23,6 +23,7 @@ class State(param.Parameterized):
     units = param.String()
     zone = param.String()
     look = param.String()
+    known = param.String(doc="`issue` shows the newest cycle without later observations")
 
     show = param.String()
     quantile = param.String()
@@ -40,6 +41,8 @@ class State(param.Parameterized):
     week = param.String()
     measure = param.String()
     sort = param.String()
+
+    span = param.String()
 
     @classmethod
     def of(cls, query: Mapping[str, str]) -> "State":

@@ -27,9 +27,12 @@ class Header:
         brand.say(_BRAND)
         self.view = box("header", brand, self._tabs.view, self._status, self._look.view)
 
+    def mark(self, tab: str, look: str) -> None:
+        self._tabs.show(one_of(tab, self._names))
+        self._look.show(one_of(look, LOOKS))
+
     def show(self, selection: Selection) -> None:
-        self._tabs.show(one_of(selection.asked.tab, self._names))
-        self._look.show(one_of(selection.asked.look, LOOKS))
+        self.mark(selection.asked.tab, selection.asked.look)
         now = np.datetime64("now", "h")
         fresh = selection.remember(
             f"freshness at {now}", (), lambda: shift.freshness(selection.subject, now)

@@ -21,7 +21,7 @@ PATIENCE = 0.1  # and an older one after this part of its age
 
 @dataclass
 class Check:
-    """`misses` has for each file that did not come its `kind`, `version`, `why` and `at`."""
+    """`misses` has for each file that did not come its `kind`, `version`, `why`, `at`, `tries`."""
 
     settings: str = ""  # with other ones, the misses no longer count
     at: str = ""
@@ -29,13 +29,18 @@ class Check:
     error: str = ""  # of the last look
     last_error: str = ""
     last_error_at: str = ""
-    misses: dict[str, dict[str, str]] = field(default_factory=dict)
+    misses: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def fail(self, error: str, now: datetime) -> None:
         self.error, self.last_error, self.last_error_at = error, error, now.isoformat()
 
     def miss(self, name: str, kind: str, version: str, why: str, now: datetime) -> None:
-        self.misses[name] = {"kind": kind, "version": version, "why": why, "at": now.isoformat()}
+        miss = {"kind": kind, "version": version, "why": why, "at": now.isoformat()}
+        self.misses[name] = miss | {"tries": self.tries(name, version) + 1}
+
+    def tries(self, name: str, version: str) -> int:
+        miss = self.misses.get(name, {})
+        return miss["tries"] if miss.get("version") == version else 0
 
 
 class Ledger:
@@ -55,16 +60,23 @@ class Ledger:
     def check(self, feed: str) -> Check:
         return self._checks.setdefault(feed, Check())
 
+    def settled(self, feed: str) -> dict[str, str]:
+        """The versions that need no second look: taken, or refused."""
+        refused = {
+            n: miss for n, miss in self.check(feed).misses.items() if miss["kind"] == "refused"
+        }
+        return {name: entry["version"] for name, entry in (self.taken(feed) | refused).items()}
+
     def wanted(self, name: str, feed: Feed, items: list[Item], now: datetime) -> list[Item]:
         """What is worth asking for. Files that failed come last, so that they block no other."""
         taken, check = self.taken(name), self.check(name)
         # A revision counts even if it was made while no update ran.
-        settled = datetime.fromisoformat(check.complete or now.isoformat()) - feed.revised
+        oldest = datetime.fromisoformat(check.complete or now.isoformat()) - feed.revised
 
         def is_wanted(item: Item) -> bool:
             miss, age = check.misses.get(item.name), now - item.time
             if miss is None:
-                return item.name not in taken or (bool(feed.revised) and item.time > settled)
+                return item.name not in taken or (bool(feed.revised) and item.time > oldest)
             waited = now - datetime.fromisoformat(miss["at"])
             return miss["kind"] == "failed" or age < EAGER or waited > PATIENCE * age
 

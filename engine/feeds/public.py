@@ -42,6 +42,7 @@ class Item:
     size: int  # about
     messages: int = 0  # how many a whole GRIB file has
     fields: tuple[str, ...] = ()  # if any, just these are fetched, by the file's index
+    variable: str = "*"  # of its grids
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _aqm(settings: Settings, now: datetime, suffix: str = "") -> Iterator[Item]:
         for variable in settings.variables:
             name = f"aqm.t{cycle:%H}z.ave_1hr_{variable}{suffix}.{cycle:%Y%m%d}.{grid}.grib2"
             path = f"{version}/{domain}/{cycle:%Y%m%d/%H}/{name}"
-            yield Item(name, path, cycle, size * hours // 72, hours)
+            yield Item(name, path, cycle, size * hours // 72, hours, variable=variable)
 
 
 def _airnow(settings: Settings, now: datetime) -> Iterator[Item]:

@@ -36,7 +36,8 @@ def arrivals(folder: Path) -> list[Arrival]:
             modified = max(state.st_mtime for state in states)
             touched = max(state.st_ctime for state in states)
             name = path.relative_to(folder).as_posix()
-            found.append(Arrival(path, name, f"{size} {modified}", modified, touched))
+            version = f"{size} {modified} {states[0].st_mode}"
+            found.append(Arrival(path, name, version, modified, touched))
     return sorted(found, key=lambda arrival: (arrival.modified, arrival.name))
 
 

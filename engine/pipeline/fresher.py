@@ -82,9 +82,10 @@ def renew(run: Run, now: np.datetime64) -> Fresher | None:
     if not len(results.lacking(fresher, fresher.newest, held)):
         return None
     with subject.workspace.writing() as batch:
-        for folder in _folders(run):
-            shutil.rmtree(folder)
+        shutil.rmtree(fresher.stored.folder, ignore_errors=True)  # it may hold an earlier cycle
         results.compute(fresher, fresher.newest, [], silent, batch)
+        for folder in _folders(run):  # only now, so that pages have one to show meanwhile
+            shutil.rmtree(folder)
     return fresher
 
 

@@ -65,7 +65,9 @@ def _age(source: Source, now: np.datetime64) -> list[str]:
     gaps = [stretch for stretch in source.stretches(ALWAYS) if stretch[0] in (MISSING, PARTIAL)]
     for state, first, last, _ in gaps[-GAPS_LISTED:]:
         lines.append(f"  {state}: {' to '.join(dict.fromkeys(map(stamp, (first, last))))}")
-    lines += [f"  refused {name}: {why}" for name, why in source.refused.items()][-GAPS_LISTED:]
+    lines += [
+        f"  refused: {why}" for why in source.refused[-GAPS_LISTED:] if why != check.last_error
+    ]
     if check.last_error:
         lines.append(f"  last error, {_when(check.last_error_at)}: {check.last_error}")
     return lines

@@ -60,16 +60,15 @@ class Source:
         due, found = int((states != AWAITED).sum()), []
         for state, word in ((MISSING, "missing"), (PARTIAL, "incomplete")):
             if lacking := int((states == state).sum()):
-                found.append(f"{lacking:,} of {count(due, self.unit)} {word}")
+                among = "" if found else f" of {count(due, self.unit)}"
+                found.append(f"{lacking:,}{among} {word}")
         if self.unit == "file":
             return count(due, self.unit)
         return ", ".join(found) or ("no gaps" if due else "")
 
     @property
-    def refused(self) -> dict[str, str]:
-        return {
-            n: miss["why"] for n, miss in self.check.misses.items() if miss["kind"] == "refused"
-        }
+    def refused(self) -> list[str]:
+        return [miss["why"] for miss in self.check.misses.values() if miss["kind"] == "refused"]
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ def _public(name: str, settings: Settings, ledger: Ledger, now: datetime) -> Sou
     unit = "cycle" if feed.source else "day" if name == "hms" else "hour"
     times, overdue = (
         np.array(list(arrived), TIME),
-        latest == [MISSING] and settings.period.end == DUSK,
+        latest == [MISSING] and bool(settings.period.end == DUSK),
     )
     return Source(name, feed.label, unit, times, np.array(states, str), overdue, ledger.check(name))
 
@@ -181,5 +180,8 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.{int(count < 1e7)}f} MB"
+def size(number: float) -> str:
+    """Of so many bytes."""
+    if number >= 1e9:
+        return f"{number / 1e9:,.1f} GB"
+    return f"{number / 1e6:.0f} MB" if number >= 1e6 else f"{number / 1e3:.0f} kB"

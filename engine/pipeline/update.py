@@ -12,7 +12,8 @@ from trueplume.engine.feeds.ledger import DOWNLOADS
 from trueplume.engine.methods.learner import Learner
 from trueplume.engine.pipeline import fresher, results, sources, verify
 from trueplume.engine.pipeline.correct import correct
-from trueplume.engine.pipeline.fetching import Fetcher, Haul
+from trueplume.engine.pipeline.fetching import Fetcher
+from trueplume.engine.pipeline.intake import Haul
 from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, DEFAULT_SOURCE
@@ -64,12 +65,14 @@ def update(
             for step, name in enumerate(settings.addresses):
                 done.hauls.append(fetcher.public(name, downloader, part(progress, step, steps)))
         done.hauls += map(fetcher.watched, settings.watched)
-        fetcher.prune()
+        fetcher.intake.prune()
         done.received = downloader.received
         for haul in done.hauls:
             done.errors += [f"{haul.feed}: {error}" for error in haul.errors[:ERRORS_SHOWN]]
         done.lines += [f"Downloaded {sources.size(done.received)}."] * bool(done.received)
-        done.lines += [f"Old grids removed: {fetcher.removed:,}."] * bool(fetcher.removed)
+        done.lines += [f"Old grids removed: {fetcher.intake.removed:,}."] * bool(
+            fetcher.intake.removed
+        )
         subjects = list(_subjects(folder))
         for position, (subject, leads) in enumerate(subjects):
             step_progress = part(part(progress, steps - 1, steps), position, len(subjects))

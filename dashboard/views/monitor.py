@@ -1,0 +1,104 @@
+"""The form that adds a temporary monitor's file."""
+
+import asyncio
+import logging
+import re
+from base64 import b64decode
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+from trueplume.dashboard.views.cards import Choose, Text, box
+from trueplume.dashboard.views.widgets import script
+from trueplume.engine.pipeline.monitor import MOST_BYTES, TOO_LARGE, add_monitor
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.variables import CATALOGUE
+from trueplume.engine.workspace import Workspace
+
+LONGEST_TEXT = 200
+# An ingest's messages name its options. Here those are the form's fields.
+FIELDS = {
+    "station": "Station",
+    "position": "Position",
+    "variable": "Variable",
+    "units": "Unit",
+    "timezone": "Time zone",
+    "stamp": "Times mark",
+    "date-order": "Dates",
+}
+_OPTION = re.compile(rf"--({'|'.join(FIELDS)})\b(?: [A-Z,]+\b(?![/-])| \w+=)?")
+
+
+class MonitorForm(JSComponent):
+    variables = param.Dict({name: variable.label for name, variable in CATALOGUE.items()})
+    most_bytes, too_large = param.Integer(MOST_BYTES), param.String(TOO_LARGE)
+    answer = param.Dict({}, doc="`text`, and the fields at `fault` or else what to `show`.")
+    _esm = script("monitor.js")
+
+    def __init__(self, monitor: "Monitor") -> None:
+        super().__init__(margin=0, css_classes=["words", "adding"])
+        self._monitor = monitor
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        pn.state.execute(partial(self._monitor.receive, data))
+
+
+class Monitor:
+    workspace: Workspace
+
+    def __init__(self, choose: Choose) -> None:
+        self._choose, self._form, heading = choose, MonitorForm(self), Text("heading")
+        heading.html = (
+            "<h2>Add a temporary monitor</h2><p>Fill in only what the file does not say.</p>"
+        )
+        self.view = box("card monitor", heading, self._form)
+
+    async def receive(self, sent: Mapping[str, Any]) -> None:
+        if "show" in sent:
+            shown = self._form.answer.get("show", {})
+            return self._choose(tab="forecast", area="", method="", settings={}, units="", **shown)
+        try:
+            answer = await asyncio.to_thread(self._add, sent)
+        except TrueplumeError as error:
+            answer = {"text": _in_fields(str(error)), "fault": _OPTION.findall(str(error))}
+        except Exception:
+            logging.getLogger(__name__).exception("A dropped file failed")
+            answer = {"text": "That failed. The server's log says why.", "fault": []}
+        self._form.answer = answer | {"turn": sent.get("turn")}
+        return self._choose()
+
+    def _add(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        typed = {name: str(sent.get(name, "")).strip()[:LONGEST_TEXT] for name in (*FIELDS, "name")}
+        name, content = typed.pop("name"), b64decode(sent["content"])
+        hints: dict[str, Any] = {k.replace("-", "_"): text for k, text in typed.items() if text}
+        if "position" in hints:
+            hints["position"] = _position(hints["position"])
+        if "units" in hints:
+            hints["units"] = {hints.get("variable", ""): hints["units"]}
+        report, delivery = add_monitor(self.workspace, name, content, **hints)
+        first = delivery.observations[0]
+        show = {"variable": str(first.name), "station": str(first["station"].values[0])}
+        return {"text": _in_fields(str(report)), "show": show}
+
+
+def _in_fields(message: str) -> str:
+    """An option that the form lacks is named with its command."""
+    text = _OPTION.sub(lambda found: f"“{FIELDS[found[1]]}”" + " " * ("=" in found[0]), message)
+    return re.sub(r"(?<= )(?=--\w)", "trueplume ingest ", text.replace("” “", "” and “"))
+
+
+def _position(text: str) -> tuple[float, float]:
+    """Also as a map gives it: 48.36° N, 120.12° W."""
+    number = r"([+-]?\d+(?:\.\d*)?)\s*°?\s*"
+    found = re.fullmatch(rf"{number}([NS]?)[\s,;]+{number}([EW]?)", text.upper().replace("−", "-"))
+    if not found:
+        raise TrueplumeError("--position takes latitude and longitude, as in 48.36, -120.12.")
+    lat, north, lon, east = found.groups()
+    return (
+        -abs(float(lat)) if north == "S" else float(lat),
+        -abs(float(lon)) if east == "W" else float(lon),
+    )
