@@ -1,12 +1,13 @@
 """The files of portable smoke monitors: which of their many columns to read, and as what."""
 
+import re
 from dataclasses import replace
 
 import pyarrow.compute as pc
 
 from trueplume.engine.readers.arrays import Stamp
 from trueplume.engine.readers.delimited import Cells
-from trueplume.engine.readers.header import TIME_ROLES, Column, has_role, roles_of
+from trueplume.engine.readers.header import TIME_ROLES, Column, has_role, name_and_unit, roles_of
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.variables import CATALOGUE
 
@@ -26,12 +27,7 @@ def recognised(cells: Cells, hints: Hints) -> tuple[Cells, Stamp | None]:
     columns = list(cells.columns)
     stamp: Stamp | None = None
     if value := _first(columns, "conchr"):
-        # The inlet decides what is measured, and only some files say which was fitted.
-        inlet = _first(columns, "type")
-        coarse = (
-            inlet and pc.any(pc.match_substring_regex(cells.columns[inlet], "(?i)pm ?10")).as_py()
-        )
-        wanted = {value: "pm10" if coarse else hints.variable or "pm25"}
+        wanted = {value: "pm10" if _is_coarse(cells, hints) else "pm25"}
         for name, keys in _EBAM_WEATHER.items():
             if (column := _first(columns, keys)) and column.unit:
                 wanted[column] = name
@@ -63,7 +59,16 @@ def recognised(cells: Cells, hints: Hints) -> tuple[Cells, Stamp | None]:
     return replace(cells.having(kept), notes=[*cells.notes, f"{note}."]), stamp
 
 
+def _is_coarse(cells: Cells, hints: Hints) -> bool:
+    """An E-BAM's inlet decides what it measures, and only some files say which was fitted."""
+    if inlet := _first(list(cells.columns), "type"):
+        sizes = " ".join(pc.unique(cells.columns[inlet]).to_pylist())
+        if match := re.search(r"(?i)pm ?(10|2)", sizes):
+            return match[1] == "10"
+    return name_and_unit(hints.variable or "")[0] == "pm10"
+
+
 def _first(columns: list[Column], keys: str) -> Column | None:
     """By the file's own titles, whatever the user has called them."""
-    own = {Column.meaning(column, column.title).key: column for column in reversed(columns)}
+    own = {column.meaning(column.title).key: column for column in reversed(columns)}
     return next((own[key] for key in keys.split() if key in own), None)

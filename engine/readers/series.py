@@ -13,7 +13,7 @@ from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.meanings import FORECAST_ROLES, Meaning, meanings_of
 from trueplume.engine.readers.numbers import read_numbers
 from trueplume.engine.readers.sheet import Sheet
-from trueplume.engine.readers.stations import stations_in
+from trueplume.engine.readers.stations import check_one_place, stations_in
 from trueplume.engine.readers.values import Values, values_of
 from trueplume.engine.readers.when import keys_of
 from trueplume.engine.schema.delivery import Account, Delivery
@@ -45,6 +45,8 @@ def read_series(sheet: Sheet, hints: Hints, stamp: Stamp | None = None) -> Deliv
     elif "station" not in roles:
         sheet.is_of(hints.station or "")
     keys, daily, said = keys_of(sheet, hints, forecasts)
+    if places and hints.station and "station" not in roles:
+        check_one_place(sheet, numbers, keys.seconds)
     values = values_of(sheet, meanings, numbers, hints)
     stations = None if on_grid or by_column else stations_in(sheet, numbers, hints)
     del numbers

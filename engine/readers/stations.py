@@ -88,6 +88,17 @@ def stations_in(sheet: Sheet, numbers: dict[Column, Numbers], hints: Hints) -> p
     return table if len(table) else None
 
 
+def check_one_place(sheet: Sheet, numbers: dict[Column, Numbers], seconds: np.ndarray) -> None:
+    """A monitor may be moved, but rows from several places at once are not one station's."""
+    places = {role: numbers[sheet.roles[role]].values for role in ("lat", "lon")}
+    by_time = pd.DataFrame(places).replace(0, np.nan)[sheet.kept].groupby(seconds[sheet.kept])
+    if ((by_time.max() - by_time.min()) > _MOVE).any(axis=None):
+        raise TrueplumeError(
+            "The rows are from several places at once, so --station cannot name them. Leave it "
+            "out for a grid, or use --columns TITLE=station."
+        )
+
+
 def _readable(sheet: Sheet, numbers: dict[Column, Numbers]) -> dict[Column, Numbers]:
     """Beside values, a position that is no number is only missing: other rows may give it."""
     found = {}

@@ -164,6 +164,9 @@ def test_an_ebams_zone_and_inlet_are_not_guessed(load):
         load(EBAM, station="Twisp")
     hints = {"station": "Twisp", "timezone": "UTC"}
     assert load(EBAM.replace("PM 2.5", "PM 10"), **hints).observations[0].name == "pm10"
+    unsaid = EBAM.replace("PM 2.5", "")
+    names = [load(unsaid, **hints, variable=v).observations[0].name for v in ("PM10", "o3")]
+    assert names == ["pm10", "pm25"]
     chosen = load(EBAM, **hints, columns={"ConcRT": "pm25"})
     assert series(chosen) == {"2024-08-21 11": 0.5, "2024-08-21 12": 0.5}
 

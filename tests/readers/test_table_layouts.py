@@ -199,6 +199,13 @@ REFUSED = {
 }
 
 
+def test_several_places_at_once_are_not_one_station(load):
+    with pytest.raises(TrueplumeError, match="several places"):
+        load(SCATTERED, station="Twisp")
+    moved = "lat,lon,time,pm25 [ug/m3]\n1,1,2024-04-13T00:00Z,1\n3,1,2024-04-13T01:00Z,2"
+    assert load(moved, station="Twisp").stations.loc["Twisp", "lat"] == 2
+
+
 @pytest.mark.parametrize("message", REFUSED)
 def test_what_cannot_be_told_names_its_option(load, message):
     with pytest.raises(TrueplumeError, match=f"(?s){message}"):
