@@ -82,7 +82,8 @@ def store(
 ) -> list[str]:
     """Add deliveries, all or none, and say what the user should know."""
     observations = [array for delivery in deliveries for array in delivery.observations]
-    forecasts, grids = defaultdict(list), defaultdict(list)
+    forecasts: dict[str, list[xr.DataArray]] = defaultdict(list)
+    grids: dict[str, list[xr.DataArray]] = defaultdict(list)
     for delivery in deliveries:
         forecasts[_source_for(delivery, source)] += delivery.forecasts
         grids[_source_for(delivery, source)] += delivery.grids

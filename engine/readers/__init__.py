@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from trueplume.engine.readers import agency
-from trueplume.engine.readers.agency.layouts import Form, form_of
+from trueplume.engine.readers.agency.layouts import START, Form, form_of
 from trueplume.engine.readers.gather import Gathering, Input, is_zarr
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.delivery import Delivery
@@ -20,9 +20,9 @@ __all__ = ["Gathering", "Hints", "read", "read_all"]
 _READERS = {
     "netcdf": rb"CDF[\x01\x02\x05]|\x89HDF",
     "grib": rb"(?s).{0,200}?GRIB...[\x01\x02]",  # a WMO bulletin's heading may come first
-    "table": rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1",
+    "table": rb"PAR1",
 }
-_START_BYTES = 8192
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BATCH_BYTES = 64_000_000
 
 
@@ -68,7 +68,11 @@ def _reader_for(path: Path) -> str | Form:
     if path.exists() and not path.is_file():
         raise TrueplumeError("This is a folder or a pipe, and no file.")
     with path.open("rb") as file:
-        start = file.read(_START_BYTES)
+        start = file.read(START)
+    if start.startswith(_WORKBOOK):
+        from trueplume.engine.readers.agency.loading import form_of_workbook
+
+        return form_of_workbook(path) or "table"
     signed = (reader for reader, pattern in _READERS.items() if re.match(pattern, start))
     return next(signed, None) or form_of(start) or "table"
 

@@ -86,6 +86,10 @@ class Unpacker:
             for member in archive:
                 if member.isfile() and (stream := archive.extractfile(member)):
                     self._copy(stream, folder, member.name)
+        with path.open("rb") as file:  # tarfile takes a cut between two members for the end
+            file.seek(archive.offset)
+            if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise EOFError
         return folder
 
     def _copy(self, stream: IO[bytes], folder: Path, member: str) -> Path:

@@ -56,7 +56,7 @@ class Gathering:
             where = error.filename or named.path
             raise TrueplumeError(f"Cannot read {where}: {error.strerror or error}.") from error
         if len(self.inputs) == before:
-            raise TrueplumeError(f"{named.name} holds no data files.")
+            raise TrueplumeError(f"{named.name} is a folder or an archive with no data files.")
 
     def _within(self, entry: Input, depth: int) -> Iterator[Input]:
         if entry.path.is_dir() and not is_zarr(entry.path):

@@ -13,7 +13,7 @@ FIELDS = 200_000  # of one variable in a NetCDF file
 LEAD_DAYS = 300  # less than a year, so that a mistyped year shows
 YEARS = (1900, 2100)
 
-AGENCY_BYTES = 4_000_000_000  # a year of AQS's hourly ozone is over half of this
+AGENCY_BYTES = 3_000_000_000  # a year of AQS's hourly ozone is over half of this
 RECORD_BYTES = 200_000_000  # of JSON or a shapefile
 
 FILES = 100_000  # in one ingest

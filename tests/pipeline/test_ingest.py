@@ -1,7 +1,9 @@
 import pytest
-from support import deliver, make_data
+from support import array, deliver, grid, make_data, moment, network
 
 from trueplume.engine import TrueplumeError, Workspace, ingest
+from trueplume.engine.pipeline.ingest import store
+from trueplume.engine.schema.delivery import Account, Delivery
 
 
 @pytest.fixture
@@ -61,3 +63,34 @@ def test_one_source_holds_one_kind_of_forecast(tmp_path, other):
     make_data(days=2).workspace(tmp_path)
     with pytest.raises(TrueplumeError, match="--source"):
         deliver(tmp_path, forecasts=[make_data(days=2, **other).raw])
+
+
+@pytest.mark.parametrize(
+    ("named", "expected"),
+    [
+        (None, {"model": 1, "hrrr": 2, "noaa-rival": 3}),
+        ("mine", {"mine": 2, "noaa-rival": 3}),
+        ("my-rival", {"my-rival": 3}),
+    ],
+)
+def test_forecasts_go_to_the_named_source_but_a_rival_stays_apart(tmp_path, named, expected):
+    axes = {"station": ["a"], "cycle": [moment("2024-07-01T12")], "lead": [1]}
+    deliveries = [
+        Delivery(Account("", "forecasts"), forecasts=[array("pm25", value, **axes)], source=source)
+        for value, source in enumerate([None, "hrrr", "noaa-rival"], 1)
+    ]
+    store(workspace := Workspace.create(tmp_path), deliveries, named)
+    assert {
+        s: workspace.forecasts("pm25", s).read().item() for s in workspace.sources()
+    } == expected
+
+
+def test_a_new_station_gets_old_and_new_grids_of_several_sources(tmp_path):
+    def cycle(source, day):
+        grids = [grid("pm25", f"2024-07-0{day}T12", [1], day)]
+        return Delivery(Account("", "grids"), grids=grids, source=source)
+
+    store(workspace := Workspace.create(tmp_path), [cycle("a", 1), cycle("b", 1)])
+    store(workspace, [cycle("a", 2), cycle("b", 2), Delivery(Account("", "stations"), network(1))])
+    for source in "ab":
+        assert workspace.forecasts("pm25", source).read().values.ravel() == pytest.approx([1, 2])

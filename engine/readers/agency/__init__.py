@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+import pyarrow as pa
+
 from trueplume.engine.readers.agency.layouts import Form
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.delivery import Delivery
@@ -15,4 +17,6 @@ def read(files: Sequence[tuple[Path, str]], form: Form, hints: Hints) -> Deliver
 
     module, function = form.layout.reader.split(".")
     reader = getattr(import_module(f"{__name__}.{module}"), function)
-    return reader(load(files, form), hints)
+    rows = load(files, form, hints)
+    pa.default_memory_pool().release_unused()
+    return reader(rows, hints)

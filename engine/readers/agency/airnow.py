@@ -37,13 +37,13 @@ _US, _JAPAN = "840", "392"
 
 
 def hourly_data(rows: Rows, hints: Hints) -> Delivery:
-    ids, seconds = _ids(rows), rows.date_and_time(hints, "mdy")
+    ids, seconds = _ids(rows), _seconds(rows, "|", hints)
     observations = _series(rows, ids, seconds, rows.numbers("value"), hints)
     return Delivery(rows.account, observations=observations, unplaced=True)
 
 
 def hourly_aq_obs(rows: Rows, hints: Hints) -> Delivery:
-    ids, seconds = _ids(rows), rows.date_and_time(hints, "mdy")
+    ids, seconds = _ids(rows), _seconds(rows, ",", hints)
     measured, filled = {}, np.zeros(len(ids), bool)
     for column, name in _AQ_OBS_COLUMNS.items():
         values = rows.numbers(column)
@@ -98,6 +98,11 @@ def _ids(rows: Rows) -> pd.Categorical:
         )
     rows.reject(cells == "", "no site")
     return joined(cells, rows.text("agency"), function=site_id)
+
+
+def _seconds(rows: Rows, separator: str, hints: Hints) -> np.ndarray:
+    """The month comes first, unless another separator shows that a spreadsheet rewrote the file."""
+    return rows.date_and_time(hints, "mdy" if rows.form.separator == separator else "")
 
 
 def _active(rows: Rows) -> np.ndarray:

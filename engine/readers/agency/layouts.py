@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 from charset_normalizer import from_bytes
 
-from trueplume.engine.readers import limits
-
+START = 8192  # bytes, which show a file's form
 _WITHIN_LINES = 30
 
 
@@ -20,6 +19,7 @@ class Layout(NamedTuple):
     optional: str = ""
     untitled: str = ""  # for a file with no header, how a row begins with its fields parted by |
     in_batches: bool = True
+    encoding: str = "latin_1"  # of a file that is not Unicode; no stray byte can fail it
 
     def names(self) -> dict[str, str]:
         """The column that each key stands for."""
@@ -34,7 +34,7 @@ class Form(NamedTuple):
     """How one file holds a layout."""
 
     layout: Layout
-    container: Literal["text", "json", "shapefile"]
+    container: Literal["text", "workbook", "json", "shapefile"]
     separator: str = ""
     header_line: int = 0
     keys: tuple[str, ...] = ()  # of each field in a line
@@ -42,7 +42,8 @@ class Form(NamedTuple):
 
 _POSITION = "lat=latitude lon=longitude"
 _AQS = f"statecode countycode sitenum parametercode {_POSITION} unit=unitsofmeasure"
-_NUMBER, _ID = r"[-+−(]?[\d.,]+\)?", r"[\w.,+']{5,14}"
+_OPENAQ = f"id=locationid {_POSITION} parameter unit=units value"
+_NUMBER, _ID = r"[-+−(]?\d[-+\d.,e)]*", r"[\w.,+']{5,14}"
 _MEASURED = " ".join(f"{name} {name}unit" for name in ("pm25", "pm10", "ozone", "no2"))
 
 FIRES = Layout(
@@ -83,10 +84,13 @@ TABLES = (
         "poc pollutantstandard highest=1stmaxvalue=x1stmaxvalue name=localsitename",
     ),
     Layout(
-        "OpenAQ",
-        "openaq.measurements",
-        f"id=locationid time=datetimeutc=datetime {_POSITION} parameter unit=units value",
-        "name=locationname=location sensor=sensorsid",
+        "OpenAQ Explorer", "openaq.measurements", f"{_OPENAQ} time=datetimeutc", "name=locationname"
+    ),
+    Layout(
+        "OpenAQ archive",
+        "openaq.archive",
+        f"{_OPENAQ} time=datetime sensor=sensorsid",
+        "name=location",
     ),
     FIRES,
     Layout(
@@ -99,9 +103,10 @@ TABLES = (
     Layout(
         "AirNow site list",
         "airnow.sites",
-        "id _ _ name status _ agency _ lat lon _ gmtoffset",
+        "id _ _ name status _ agency _ lat lon _ gmtoffset _",
         untitled=rf"{_ID}(\|[^|]*){{3}}\|(in)?active(\|[^|]*){{3}}\|{_NUMBER}\|{_NUMBER}\|[^|]*\|",
         in_batches=False,
+        encoding="cp850",
     ),
 )
 
@@ -111,29 +116,28 @@ def key_of(title: str) -> str:
     return re.sub(r"[^a-z0-9]", "", title.lower())
 
 
-def text_of(data: bytes) -> str:
-    # AirNow alone uses three of these.
-    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252", "cp850"]).best() or "")
+def text_of(data: bytes, encoding: str) -> str:
+    """Unicode, or else `encoding`; empty if neither."""
+    choices = ["ascii", "utf_8", "utf_16", encoding]
+    return str(
+        from_bytes(data, cp_isolation=choices, threshold=1, language_threshold=1).best() or ""
+    )
 
 
 def form_of(start: bytes) -> Form | None:
     """None for a file that is no agency's."""
     if start.startswith(b"\0\0\x27\x0a"):
         return Form(FIRES if start[32:33] in b"\x01\x0b\x15" else PLUMES, "shapefile")
-    text = text_of(start)
+    text = text_of(start, "latin_1")
     if re.match(r'\s*(\[\s*(\]\s*$|\{)|\{\s*")', text):
         geographic = FIRES if '"Point"' in text else PLUMES
         return Form(AIRNOW_API if text.lstrip()[0] == "[" else geographic, "json")
     for number, line in enumerate(re.split(r"\r\n?|\n", text)[:_WITHIN_LINES], 1):
         for separator in filter(line.__contains__, "|,;\t"):
-            if form := _form_of_line(fields_of(line, separator), separator, number):
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if form := _form_of_line(fields, separator, number):
                 return form
     return None
-
-
-def fields_of(line: str, separator: str) -> list[str]:
-    fields = csv.reader([line[: limits.LINE_BYTES]], delimiter=separator, skipinitialspace=True)
-    return [field.strip() for field in next(fields, [])]
 
 
 def _form_of_line(fields: list[str], separator: str, number: int) -> Form | None:
@@ -141,7 +145,9 @@ def _form_of_line(fields: list[str], separator: str, number: int) -> Form | None
     for layout in TABLES:
         if not layout.untitled and layout.fits(keys):
             return Form(layout, "text", separator, number, tuple(keys))
-        if layout.untitled and re.match(layout.untitled, "|".join(fields), re.IGNORECASE):
-            keys = (layout.needed.split() + ["_"] * len(fields))[: len(fields)]
+        if layout.untitled and re.match(
+            layout.untitled, "|".join(map(str.strip, fields)), re.IGNORECASE
+        ):
+            keys = (layout.needed.split() + [""] * len(fields))[: len(fields)]
             return Form(layout, "text", separator, 0, tuple(keys))
     return None

@@ -1,114 +1,97 @@
-"""Delimited text, JSON and shapefiles, each as columns of text."""
+"""Delimited text, workbooks, JSON and shapefiles, each as columns of text."""
 
 import json
 import logging
 import struct
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from trueplume.engine.readers import limits
-from trueplume.engine.readers.agency.layouts import Form, fields_of, key_of, text_of
+from trueplume.engine.readers.agency.layouts import START, Form, form_of, key_of, text_of
 from trueplume.engine.readers.agency.rows import Part, Rows
+from trueplume.engine.readers.delimited import Header, _parse
+from trueplume.engine.readers.header import Column
+from trueplume.engine.readers.hints import Hints
+from trueplume.engine.readers.typed import sheets
 from trueplume.engine.schema.errors import TrueplumeError
 
 _BLOCK = 32_000_000  # bytes
-_TEXT = pa.dictionary(pa.int32(), pa.string())  # cells repeat, so each is parsed only once
+_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
-def load(files: Sequence[tuple[Path, str]], form: Form) -> Rows:
-    loader = {"text": _text, "json": _json, "shapefile": _shapefile}[form.container]
-    parts = []
+def load(files: Sequence[tuple[Path, str]], form: Form, hints: Hints) -> Rows:
+    loaders = {"text": _text, "workbook": _workbook, "json": _json, "shapefile": _shapefile}
+    parts, encoding = [], hints.encoding or form.layout.encoding
     for index, (path, name) in enumerate(files):
         try:
-            parts += [part._replace(file=index) for part in loader(path, form)]
+            parts += [p._replace(file=index) for p in loaders[form.container](path, form, encoding)]
         except TrueplumeError as error:
             raise TrueplumeError(f"{name}: {error}") from error
     return Rows([name for _, name in files], form, parts)
 
 
-def _text(path: Path, form: Form) -> Iterator[Part]:
+def form_of_workbook(path: Path) -> Form | None:
+    """By its first sheet."""
+    for _, text in sheets(path):
+        form = form_of(text.read(START).encode())
+        return form._replace(container="workbook") if form and form.container == "text" else None
+    return None
+
+
+def _text(path: Path, form: Form, encoding: str) -> Iterator[Part]:
+    def blocks() -> Iterator[str]:
+        with path.open("rb") as file:
+            while data := file.read(_BLOCK) + file.readline(limits.LINE_BYTES):
+                block = text_of(data, encoding)
+                if not block or "\0" in block:
+                    raise TrueplumeError(
+                        "Part of it is no text. Copy it again, or give --encoding."
+                    )
+                yield block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
+
     _check_size(path, limits.AGENCY_BYTES)
-    line = 0
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK) + file.readline(limits.LINE_BYTES):
-            text = text_of(block)
-            if not text or "\0" in text:
-                raise TrueplumeError(
-                    "The file is damaged, as part of it is no text. Copy it again."
-                )
-            if "\r" in text:
-                text = text.replace("\r\n", "\n").replace("\r", "\n")
-            if not line:
-                line = form.header_line
-                text = "".join(text.split("\n", line)[line:])
-            if text:
-                yield (part := _parse(text, form, line))
-                line += len(part.lines) + len(part.ragged)
+    return _parts(blocks(), form)
 
 
-def _parse(text: str, form: Form, lines_before: int) -> Part:
-    table, misfits = _split(text, form)
-    lines = np.delete(np.arange(len(table) + len(misfits), dtype=np.int32), list(misfits))
-    mended = {row: line for row, raw in misfits.items() if (line := _mend(raw, form))}
-    if mended:
-        table = pa.concat_tables([table, _split("".join(mended.values()), form)[0]])
-        lines = np.append(lines, list(mended))
-        table, lines = table.take(np.argsort(lines)), np.sort(lines)
-    first = lines_before + 1
-    return Part(table, first + lines, [first + row for row in misfits if row not in mended])
+def _workbook(path: Path, form: Form, encoding: str) -> Iterator[Part]:
+    for name, text in sheets(path):
+        own = form_of(text.read(START).encode())
+        if own and own.layout != form.layout:
+            raise TrueplumeError(
+                f"Sheet {name!r} is of another kind than the first. Save it apart."
+            )
+        yield from _parts([text.getvalue()], own) if own else []
 
 
-def _split(text: str, form: Form) -> tuple[pa.Table, dict[int, str]]:
-    """The rows that have the right number of fields, and the text of the others by position."""
-    misfits = {}
-
-    def note_misfit(row: pyarrow.csv.InvalidRow) -> str:
-        misfits[row.number - 1] = row.text
-        return "skip"
-
+def _parts(blocks: Iterable[str], form: Form) -> Iterator[Part]:
     known = form.layout.names()
-    wanted = {known[key]: str(form.keys.index(key)) for key in reversed(known) if key in form.keys}
-    data = text.encode()
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(
-            column_names=list(map(str, range(len(form.keys)))),
-            use_threads=False,
-            block_size=len(data) + 1,
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=form.separator, ignore_empty_lines=False, invalid_row_handler=note_misfit
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict.fromkeys(wanted.values(), _TEXT),
-            include_columns=list(wanted.values()),
-        ),
-    )
-    if len(table) + len(misfits) < text.count("\n") + (not text.endswith("\n")):
-        raise TrueplumeError('A quote (") is not closed on its line, and hides rows. Remove it.')
-    return table.rename_columns(list(wanted)), misfits
+    wanted = {known[key]: form.keys.index(key) for key in reversed(known) if key in form.keys}
+    # A row that ends before its last column may be cut short within a number.
+    last = max(position for position, key in enumerate(form.keys) if key)
+    positions = sorted({*wanted.values(), last})
+    header = Header(0, form.separator, len(form.keys), [Column(p, "", "", "") for p in positions])
+    line = 0
+    for block in blocks:
+        if not line:
+            line = form.header_line
+            block = "".join(block.split("\n", line)[line:])
+        if block:
+            table, lines, ragged = _parse(block, header, line + 1)
+            line += len(lines) + len(ragged)
+            # Cells repeat, so each is kept, and later parsed, only once.
+            cells = [table[positions.index(p)].dictionary_encode() for p in wanted.values()]
+            yield Part(pa.table(cells, list(wanted)), lines, ragged)
 
 
-def _mend(line: str, form: Form) -> str | None:
-    """The line at the right width, if only its blank end differs. A row cut short stays out."""
-    fields, width = fields_of(line, form.separator), len(form.keys)
-    needed = len(form.layout.needed.split()) if form.layout.untitled else width
-    if any(fields[width:]) or (any(fields) and any(form.keys[len(fields) : needed])):
-        return None
-    padded = (fields + [""] * width)[:width]
-    return form.separator.join('"' + field.replace('"', '""') + '"' for field in padded) + "\n"
-
-
-def _json(path: Path, form: Form) -> Iterator[Part]:
+def _json(path: Path, form: Form, encoding: str) -> Iterator[Part]:
     _check_size(path, limits.RECORD_BYTES)
     try:
-        content = json.loads(text_of(path.read_bytes()))
+        content = json.loads(text_of(path.read_bytes(), encoding))
         if isinstance(content, dict):
             content = list(map(_feature, content["features"]))
         part = _records(content, form)
@@ -119,7 +102,7 @@ def _json(path: Path, form: Form) -> Iterator[Part]:
     yield part
 
 
-def _shapefile(path: Path, form: Form) -> Iterator[Part]:
+def _shapefile(path: Path, form: Form, encoding: str) -> Iterator[Part]:
     import shapefile
 
     logging.getLogger("shapefile").setLevel(logging.ERROR)  # HMS winds its rings either way
@@ -128,10 +111,14 @@ def _shapefile(path: Path, form: Form) -> Iterator[Part]:
     if not attributes.exists():
         raise TrueplumeError(f"A shapefile needs its {attributes.name} beside it.")
     try:
-        with path.open("rb") as shp, attributes.open("rb") as dbf:
+        with (
+            path.open("rb") as shp,
+            attributes.open("rb") as dbf,
+            warnings.catch_warnings(action="ignore"),
+        ):
             if struct.unpack(">24xi", shp.read(28))[0] * 2 > path.stat().st_size:
                 raise EOFError
-            file = shapefile.Reader(shp=shp, dbf=dbf, encodingErrors="replace")
+            file = shapefile.Reader(shp=shp, dbf=dbf, encoding=encoding, encodingErrors="replace")
             _check_fields([field[0] for field in file.fields[1:]], form)
             records = [
                 _feature({"properties": record.as_dict(), "geometry": _geometry(shape)})

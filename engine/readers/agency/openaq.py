@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from trueplume.engine.readers import clock
+from trueplume.engine.readers import clock, stamps
 from trueplume.engine.readers.agency import readings
-from trueplume.engine.readers.agency.rows import Rows, relabelled
+from trueplume.engine.readers.agency.rows import Rows, each, relabelled
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.delivery import Delivery
 from trueplume.engine.schema.variables import CATALOGUE, canonical_name
@@ -24,6 +24,16 @@ _SAME = (
 _VARIABLES = {name: name for name in _SAME} | dict.fromkeys(
     ("relativehumidity", "humidity", "relative_humidity"), "relative_humidity"
 )
+
+
+def archive(rows: Rows, hints: Hints) -> Delivery:
+    def lacks_offset(text: str) -> bool:
+        stamp = stamps.parse(text, "dmy") or stamps.parse(text, "mdy")
+        return stamp is not None and stamp.offset is None
+
+    if (local := each(rows.text("time"), lacks_offset, bool)).any():
+        raise rows.error(local, "time", "has lost its offset from UTC. Use OpenAQ's own file")
+    return measurements(rows, hints)
 
 
 def measurements(rows: Rows, hints: Hints) -> Delivery:

@@ -12,12 +12,12 @@ from numpy.typing import DTypeLike
 from trueplume.engine.readers import clock, stamps
 from trueplume.engine.readers.agency.layouts import Form
 from trueplume.engine.readers.hints import Hints
-from trueplume.engine.readers.numbers import MISSING, SENTINELS
+from trueplume.engine.readers.numbers import MISSING, SENTINELS, _readings
+from trueplume.engine.readers.sheet import trim
 from trueplume.engine.schema.delivery import Account
 from trueplume.engine.schema.errors import TrueplumeError
 
 _NUMERIC_DATE = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _NO_TIME = np.iinfo(np.int64).min
 
 
@@ -56,18 +56,17 @@ class Rows:
     def __init__(self, names: list[str], form: Form, parts: list[Part]) -> None:
         self.names, self.form = names, form
         tables = [part.table for part in parts] or [pa.table({})]
-        self._table = pa.concat_tables(tables, promote_options="default")
+        table = pa.concat_tables(tables, promote_options="default")
+        self._texts = {name: _text(table[name]) for name in table.column_names}
         self._lines = np.concatenate([np.zeros(0, np.int32), *(part.lines for part in parts)])
         sizes = [len(part.lines) for part in parts]
         self.files = np.repeat(np.array([part.file for part in parts], np.int32), sizes)
-        self._texts: dict[str, pd.Categorical] = {}
         self._faults: dict[int, str] = {}  # each file's first
 
         self.kept = np.zeros(len(self._lines), bool)
-        for name in self._table.column_names:
-            if not self.kept.all():
-                self.kept |= self.text(name) != ""
-        item = "rows" if form.container == "text" else "records"
+        for cells in self._texts.values():
+            self.kept |= cells != ""
+        item = "rows" if form.separator else "records"
         self.account = Account(
             names[0], form.layout.kind, item, int(self.kept.sum()), files=len(names)
         )
@@ -77,38 +76,27 @@ class Rows:
         self._check_usable()
 
     def __contains__(self, name: str) -> bool:
-        return name in self._table.column_names
+        return name in self._texts
 
     def text(self, name: str) -> pd.Categorical:
         """A column's cells, trimmed; blank if the file lacks it."""
-        if name not in self:
-            return _coded([""], np.zeros(len(self._lines), np.int8))
-        if name not in self._texts:
-            cells = self._table[name].combine_chunks()
-            labels = [_trim(label) for label in cells.dictionary.to_pylist()]
-            codes = cells.indices.fill_null(len(labels)).to_numpy()
-            self._texts[name] = _coded([*labels, ""], codes)
-        return self._texts[name]
+        return self._texts[name] if name in self else _coded([""], np.zeros_like(self.files))
 
     def numbers(self, name: str) -> np.ndarray:
-        """NaN where missing or no number. No agency writes a comma, so a spreadsheet did."""
+        """NaN where missing or no number."""
         cells = self.text(name)
-        texts = pd.Series(cells.categories, dtype=str).str.replace("−", "-")
-        texts = texts.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(
-            "[ '\u2019]", "", regex=True
-        )
-        commas, grouped = texts.str.contains(","), texts.str.fullmatch(_THOUSANDS.pattern)
-        if (commas & ~grouped).any() and not texts.str.fullmatch(r"[^,]*\.\d\d?").any():
-            texts = texts.str.replace(r"\.(?=\d{3}(\D|$))", "", regex=True).str.replace(",", ".")
-        elif commas.any():
-            if grouped.any() and not texts.str.contains(".", regex=False).any():
-                raise self.error(
-                    grouped.to_numpy()[cells.codes],
-                    name,
-                    "could have a decimal mark or a thousands mark. Use the agency's own file",
-                )
-            texts = texts.str.replace(",", ".").mask(grouped, texts.str.replace(",", ""))
-        values = pd.to_numeric(texts, errors="coerce").to_numpy(float, copy=True)
+        values = pd.to_numeric(cells.categories, errors="coerce").to_numpy(float, copy=True)
+        if (np.isnan(values) & (cells.categories != "")).any():  # a spreadsheet's work
+            read = _readings(pa.chunked_array([cells.categories.tolist()]))
+            doubtful = (abs(read.point) > abs(read.comma))[cells.codes] & self.kept
+            if len(read.marks()) != 1 and doubtful.any():
+                complaint = "could have a decimal or a thousands mark. Use the agency's own file"
+                raise self.error(doubtful, name, complaint)
+            values = read.comma if read.marks() == {","} else read.point
+            values = np.where(np.isnan(values), np.fmax(read.point, read.comma), values)
+            if (odd := (np.isnan(values) & ~read.missing)[cells.codes] & self.kept).any():
+                note = self.error(odd, name, f"is no number, and so missing ({odd.sum():,} in all)")
+                self.account.notes.append(str(note))
         values[np.isin(values, SENTINELS) | (abs(values) > np.finfo(np.float32).max)] = np.nan
         return values[cells.codes]
 
@@ -157,7 +145,7 @@ class Rows:
         return TrueplumeError(f"{self.names[self.files[row]]}: {cell!r} on {place} {complaint}.")
 
     def _place(self, line: int) -> str:
-        return f"{'line' if self.form.container == 'text' else 'record'} {line}"
+        return f"{'line' if self.form.separator else 'record'} {line}"
 
     def _count(self, fault: str, count: int, file: int, line: int) -> None:
         if fault not in self.account.set_aside:
@@ -193,8 +181,12 @@ class Rows:
         return hints.date_order or "mdy"
 
 
+def _text(column: pa.ChunkedArray) -> pd.Categorical:
+    cells = column.combine_chunks()
+    labels = [_trim(label) for label in cells.dictionary.to_pylist()]
+    return _coded([*labels, ""], cells.indices.fill_null(len(labels)).to_numpy())
+
+
 def _trim(cell: str) -> str:
-    text = cell.strip()
-    if text.endswith('"'):  # quotes after a space, and ="007", which keeps zeros in a spreadsheet
-        text = re.sub(r'^=?"\s*(.*?)\s*"$', r"\1", text)
-    return "" if text.lower() in MISSING else text.removeprefix("'")
+    text = cell if cell.isalnum() else trim(cell).removeprefix("'")
+    return "" if text.lower() in MISSING else text
