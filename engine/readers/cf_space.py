@@ -88,10 +88,13 @@ def projected(
     return xr.Dataset({"crs": mapping}, {"y": north + y, "x": east + x})
 
 
-def positions_in(file: xr.Dataset) -> tuple[xr.DataArray | None, xr.DataArray | None]:
-    """A file's latitudes and longitudes, whatever dimensions they have."""
-    everywhere = xr.DataArray(np.empty([0] * len(file.dims)), dims=list(file.dims))
-    return _positions(Field(file, everywhere))
+def points_in(file: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray] | None:
+    """A latitude and a longitude that lie along one dimension, or along none."""
+    for dims in [*([dim] for dim in file.dims), []]:
+        lat, lon = _positions(Field(file, xr.DataArray(np.empty([0] * len(dims)), dims=dims)))
+        if lat is not None and lon is not None and list(lat.dims) == list(lon.dims) == dims:
+            return lat, lon
+    return None
 
 
 def degrees_of(lat: xr.DataArray, lon: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from trueplume.engine.readers import arrays, limits
 from trueplume.engine.readers.cf import Field, attribute, labels
-from trueplume.engine.readers.cf_space import degrees_of, positions_in
+from trueplume.engine.readers.cf_space import degrees_of, points_in
 from trueplume.engine.readers.cf_time import has_issue_time, timing_of
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.schema.delivery import Account
@@ -28,19 +28,15 @@ class Network:
 
     @classmethod
     def of(cls, file: xr.Dataset, hints: Hints) -> "Network | None":
-        """None unless the file's positions lie along one dimension, or it says that it has none."""
-        lat, lon = positions_in(file)
-        declared = str(file.attrs.get("featureType", "")).lower().startswith("timeseries")
-        ids = [v for v in map(file.get, file.variables) if v is not None and _is_id(v)]
-        named = ids or [file[name] for name in _ID_NAMES if name in file.variables]
-        if lat is None or lon is None:
-            if not (named and named[0].ndim == 1 and (ids or named[0].name == "station")):
-                return None
-            lat = lon = xr.DataArray(np.full(named[0].size, np.nan), dims=named[0].dims)
-        if lat.dims != lon.dims or lat.ndim > 1:
+        """None unless the file has points, and their ids or the word that they are stations."""
+        if not (points := points_in(file)):
             return None
-        named = [each for each in named if each.dims == lat.dims]
-        if not (named or declared):
+        lat, lon = points
+        beside = [file[key] for key, each in file.variables.items() if each.dims == lat.dims]
+        named = [each for each in beside if attribute(each, "cf_role") == "timeseries_id"]
+        named += (each for name in _ID_NAMES for each in beside if each.name == name)
+        declared = str(file.attrs.get("featureType", "")).lower().startswith("timeseries")
+        if not (named or declared or hints.station):
             return None
         if not named and not (hints.station and lat.size == 1):
             raise TrueplumeError(
@@ -82,34 +78,40 @@ class Network:
 
         values = source.values.astype(np.float32)
         present = np.isfinite(values)
-        at = dict(zip(source.dims, np.nonzero(present), strict=True))
-        first = np.zeros(int(present.sum()), int)
-        sizes = [source.sizes[dim] for dim in timing.positions]
-        case = (
-            np.ravel_multi_index([at[dim] for dim in timing.positions], sizes) if sizes else first
-        )
-        owner = self.owners[place][at[place]] if place else first
+        if (count := int(present.sum())) > limits.ROWS:
+            raise TrueplumeError(
+                f"{data.data.name} has {count:,} values, more than the limit of {limits.ROWS:,}. "
+                "Split the file by period."
+            )
+
+        def for_each_value(numbers: np.ndarray, *dims: str | None) -> np.ndarray:
+            sizes = {dim: source.sizes[dim] for dim in dims if dim}
+            table = xr.Variable(list(sizes), numbers.astype(np.int32).reshape([*sizes.values()]))
+            return table.set_dims(dict(source.sizes)).transpose(*source.dims).values[present]
+
+        case = for_each_value(np.arange(len(timing.cycle)), *timing.positions)
+        owner = for_each_value(self.owners[place] if place else np.zeros(1), place)
         account.read += len(case)
         kept = np.ones(len(case), bool)
         for fault, mask in timing.faults.items():
-            if count := np.count_nonzero(kept & mask[case]):
+            if count := int((kept & mask[case]).sum()):
                 account.set_aside[fault] += count
                 kept &= ~mask[case]
         if not kept.any():
             return []
 
+        member = None
+        if members:
+            codes = for_each_value(np.arange(len(members[1])), members[0])
+            member = _categories(members[1], codes[kept])
         keys = arrays.Keys(
             _categories(self.table.index.to_numpy(object), owner[kept]),
-            None if observed else timing.cycle[case[kept]],
+            None if observed else timing.cycle.astype(np.int32)[case[kept]],
             timing.seconds[case[kept]],
-            members and _categories(members[1], at.get(members[0] or "", first)[kept]),
+            member,
         )
         found = arrays.arrange(keys, {variable.name: values[present][kept]}, account)
         return [array.assign_attrs(DAILY if timing.daily else {}) for array in found]
-
-
-def _is_id(variable: xr.DataArray) -> bool:
-    return attribute(variable, "cf_role") == "timeseries_id"
 
 
 def _categories(names: np.ndarray, codes: np.ndarray) -> pd.Categorical:

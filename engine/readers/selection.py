@@ -17,7 +17,7 @@ def extras(usual: Collection[str], others: Collection[str], hints: Hints) -> set
     return asked or (set(others) if not usual and len(others) <= _FEW else set())
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = 8) -> str:
     distinct = list(dict.fromkeys(names))
     rest = f" and {len(distinct) - most} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + rest

@@ -79,8 +79,10 @@ def printed(unit: str) -> str:
 @cache
 def conversion(source: str, target: str, molar_mass: float | None = None) -> tuple[float, float]:
     """The scale and offset that take values in `source` units to `target`."""
-    if molar_mass and source == "kg/kg":
+    if molar_mass and source == "kg/kg" != target:
         return conversion("mol/mol", target, molar_mass)[0] * _MOLAR_MASS_OF_AIR / molar_mass, 0.0
+    if molar_mass and target == "kg/kg" != source:
+        return 1 / conversion(target, source, molar_mass)[0], 0.0
     if molar_mass and {source, target} == {"ppb", "ug/m3"}:
         return (molar_mass / LITRES_PER_MOLE) ** (1 if source == "ppb" else -1), 0.0
     if molar_mass and _is_mixing_ratio(source) != _is_mixing_ratio(target):

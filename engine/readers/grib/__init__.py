@@ -18,6 +18,8 @@ from trueplume.engine.schema.delivery import Account, Delivery
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.variables import CATALOGUE, canonical_name
 
+_AS_PM25 = "Smoke is read as pm25, as --variable says. It lacks all other particles."
+
 
 def read(path: Path, hints: Hints) -> Delivery:
     delivery = Delivery(account := Account(path.name, "grids", item="fields"))
@@ -48,7 +50,7 @@ def read(path: Path, hints: Hints) -> Delivery:
     if not fields:
         held = selection.listed(meaning.name for meaning in meanings.values())
         raise TrueplumeError(
-            f"It holds {held}, and no hourly pollutant or weather near the ground. Set aside: "
+            f"It holds {held}, but no field is kept. Set aside: "
             f"{'; '.join(account.set_aside)}.{' Name one with --variable.' * bool(unread)}"
         )
     delivery.grids = grids_of(fields)
@@ -92,6 +94,7 @@ def _field(
 
     if name == SMOKE and canonical_name(hints.variable or "") == "pm25":
         name = "pm25"
+        account.notes += [] if _AS_PM25 in account.notes else [_AS_PM25]
     if name == "precipitation":
         start = 0 if keys.get("stepType", str) == "instant" else start
         if start == lead:

@@ -128,7 +128,7 @@ def _steps(fields: list[Field]) -> Iterator[tuple[tuple[int, str], Load]]:
         shortest = np.inf
         for lead, (hours, total, before) in reversed(steps.items()):
             # A model's steps only lengthen, so a long one before a short one spans a gap.
-            alone = len(steps) == 1 and total.start == 0 and hours > 1 and not total.whole
+            alone = len(steps) == 1 and total.start <= 0 and hours > 1 and not total.whole
             if hours > shortest or alone:
                 total.judge(LONE_TOTAL)
                 continue

@@ -61,6 +61,7 @@ _STATISTICS = {
     **{name: {"avg", "instant"} for name in (*_CONSTITUENTS.values(), SMOKE)},
 }
 _LEVELS = {"isobaricInhPa": "{}hpa", "heightAboveGround": "{}m", "surface": "surface"}
+_LEVELS |= dict.fromkeys(("atmosphere", "atmosphereSingleLayer"), "column")
 
 
 @dataclass(frozen=True)

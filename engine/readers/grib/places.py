@@ -62,7 +62,7 @@ def _projection(keys: Keys, kind: str) -> dict | None:
     if kind == "lambert":
         parallels = {"lat_1": keys["Latin1InDegrees"], "lat_2": keys["Latin2InDegrees"]}
         centre = {"lat_0": keys["Latin1InDegrees"], "lon_0": keys["LoVInDegrees"]}
-        projection = {"proj": "lcc", **parallels, **centre}
+        projection: dict = {"proj": "lcc", **parallels, **centre}
     elif kind == "polar_stereographic":
         sign = -1 if keys.get("projectionCentreFlag") & 128 else 1
         centre = {"lat_0": 90 * sign, "lon_0": keys["orientationOfTheGridInDegrees"]}

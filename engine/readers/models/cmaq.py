@@ -120,7 +120,7 @@ def _plane(file: xr.Dataset) -> xr.Dataset:
     }
     if kind not in projections:
         raise TrueplumeError(
-            f"Its grid has GDTYP {kind:g}. Trueplume reads 1 (latitude and longitude), 2 (Lambert), "
-            "6 (polar stereographic) and 7 (Mercator)."
+            f"Its grid has GDTYP {kind:g}. Trueplume reads 1 (latitude and longitude), "
+            "2 (Lambert), 6 (polar stereographic) and 7 (Mercator)."
         )
     return projected(projections[kind] | {"lon_0": gamma, "R": RADIUS}, centre, y, x)

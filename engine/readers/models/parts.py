@@ -44,8 +44,8 @@ def with_extras(
         account.notes.append(selection.not_read(unread))
     if not usual and not wanted:
         raise TrueplumeError(
-            f"It holds {selection.listed(others) or 'no field'}, but no total PM2.5 or PM10, ozone, "
-            "NO₂ or weather near the ground. Sum the aerosol's species first, as CMAQ's combine "
-            "does, or name a variable with --variable."
+            f"It holds {selection.listed(others) or 'no field'}, but no total PM2.5 or PM10, "
+            "ozone, NO₂ or weather near the ground. Sum the aerosol's species first, as CMAQ's "
+            "combine does, or name a variable with --variable."
         )
     return {name: others[name] for name in others if name in wanted} | usual
