@@ -1,7 +1,7 @@
 """The colours of each theme, and the frame that every chart shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
 
@@ -25,6 +25,7 @@ class Look:
     corrected: str
     flagged: str
     others: tuple[str, ...]
+    assist: bool = False  # whether the AQI has its colours for colour-vision deficiency
 
     def colours(self, names: Sequence[str], corrected: str = "") -> dict[str, str]:
         """Observed, raw and the chosen method keep their colours among any others."""
@@ -59,6 +60,12 @@ LOOKS = {
         others=("#3CCDB2", "#C392E6", "#8A949E", "#F279A8", "#CDBB4A", "#A5E1F7"),
     ),
 }
+PALETTES = ("standard", "assist")
+
+
+def look_of(theme: str, palette: str = "") -> Look:
+    """One of `LOOKS` with one of `PALETTES`. An unknown name means the first."""
+    return replace(LOOKS.get(theme, LOOKS["light"]), assist=palette == "assist")
 
 
 def chart(layers: Sequence[hv.Element], look: Look, dates: int = 6, **options: Any) -> hv.Overlay:

@@ -9,7 +9,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from trueplume.engine.aqi.scale import Scale
+from trueplume.dashboard.plots.look import LOOKS, Look
+from trueplume.engine.aqi.scale import Category, Scale
 from trueplume.engine.schema.variables import Variable
 
 _BEYOND = np.array(
@@ -63,10 +64,23 @@ def categories(variable: Variable, scale: Scale) -> dict[str, float]:
     return {}
 
 
-def for_values(variable: Variable, scale: Scale, *values: np.ndarray) -> Palette:
+def category_colour(category: Category, look: Look) -> str:
+    """A scale without colours for colour-vision deficiency keeps its own."""
+    return (look.assist and category.assist) or category.colour
+
+
+def ink_on(colour: str) -> str:
+    """Dark or white, whichever reads better on it."""
+    luminance = np.dot(np.power(to_rgb(colour), 2.2), (0.2126, 0.7152, 0.0722))
+    return LOOKS["light"].ink if luminance > 0.24 else "#FFFFFF"
+
+
+def for_values(
+    variable: Variable, scale: Scale, *values: np.ndarray, look: Look = LOOKS["light"]
+) -> Palette:
     """The AQI's colours where it has any, and else bands that fit the values."""
     if bottoms := categories(variable, scale):
-        return _of_categories(scale, list(bottoms.values()))
+        return _of_categories(scale, list(bottoms.values()), look)
     if variable.circular:
         levels = np.arange(30.0, 360, 30)
     elif variable.family == "gamma0":
@@ -96,7 +110,7 @@ def banded(levels: np.ndarray, colours: str) -> Palette:
     return Palette(levels, [to_hex(shade) for shade in shades], range(len(levels)))
 
 
-def _of_categories(scale: Scale, bottoms: Sequence[float]) -> Palette:
+def _of_categories(scale: Scale, bottoms: Sequence[float], look: Look) -> Palette:
     levels: list[float] = []
     colours, ticks, names = [], [], {}
     for position, (bottom, category) in enumerate(zip(bottoms, scale.categories, strict=False)):
@@ -105,7 +119,8 @@ def _of_categories(scale: Scale, bottoms: Sequence[float]) -> Palette:
         top = 2 * bottom if last else bottoms[position + 1]
         ticks.append(len(levels) - 1)
         levels += list(np.linspace(bottom, top, len(shades), endpoint=False))
-        colours += [to_hex(1 - s * (1 - np.array(to_rgb(category.colour)))) for s in shades]
+        full = np.array(to_rgb(category_colour(category, look)))
+        colours += [to_hex(1 - shade * (1 - full)) for shade in shades]
         names[category.name] = len(shades)
     return Palette(np.round(levels[1:], 4), colours, ticks[1:], names)
 
