@@ -85,8 +85,7 @@ def _field(
 ) -> Field | str:
     """The field, or why it is set aside."""
     name, unit, scale = meaning.name, meaning.unit, 1.0
-    date = keys.get("hdate") or keys.get("dataDate")  # a reforecast has the first
-    issued = datetime.strptime(f"{date:08}{keys.get('dataTime'):04}", "%Y%m%d%H%M")
+    issued = datetime.strptime(f"{keys.get('dataDate'):08}{keys.get('dataTime'):04}", "%Y%m%d%H%M")
     seconds = int(issued.replace(tzinfo=UTC).timestamp())
     (start, start_minutes), (lead, minutes) = (divmod(each, 60) for each in keys.minutes())
     if start_minutes or minutes or issued.minute:
