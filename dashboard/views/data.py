@@ -45,6 +45,7 @@ class Data(Tab):
         self.view = box("tab data", box("card ages", top, self._strips), self._monitor.view)
 
     def arrange(self, selection: Selection) -> Sequence[Card]:
+        self._span.show(one_of(selection.asked.span, SPANS.values()))  # before it is first drawn
         return []
 
     async def show(self, workspace: Workspace, span: str) -> None:

@@ -60,8 +60,8 @@ class Feed:
 
 
 def _hours(settings: Settings, now: datetime, beyond: timedelta = 0 * HOUR) -> Iterator[datetime]:
-    first = max(settings.period.start.item(), min(AQM_VERSIONS))
-    last = min(settings.period.end.item() + beyond, now - HOUR)
+    first = max(settings.period.start.astype(datetime), min(AQM_VERSIONS))
+    last = min(settings.period.end.astype(datetime) + beyond, now - HOUR)
     first = first.replace(minute=0, second=0)
     return (first + count * HOUR for count in range((last - first) // HOUR + 1))
 

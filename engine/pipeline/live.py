@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +125,9 @@ def live(
     if watch is not None:
         tables["feeds"]["inbox"] = {"folder": str(Path(watch).absolute())}
     settings = Settings.of(_merge(tomlkit.parse(tomlkit.dumps(held)), tables).unwrap(), path)
-    items = {name: FEEDS[name].items(settings, clock.item()) for name in settings.addresses}
+    items = {
+        name: FEEDS[name].items(settings, clock.astype(datetime)) for name in settings.addresses
+    }
     if not items["aqm"] and not items["airnow"]:
         raise TrueplumeError("NOAA's archive runs from 2020-01-01 to now. Choose a period in it.")
     files = {n: [i for i in each if i.name not in ledger.taken(n)] for n, each in items.items()}

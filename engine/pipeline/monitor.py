@@ -1,5 +1,6 @@
 """A monitor's file, as it comes from a page."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,11 +23,16 @@ def add_monitor(
     """Ingest a table of observations. It may add stations, but not move any."""
     if len(content) > MOST_BYTES:
         raise TrueplumeError(TOO_LARGE)
+    known = readers.Hints(**hints)
     with TemporaryDirectory(prefix="trueplume-") as scratch:
         path = Path(scratch, "dropped")  # the file's own name is only ever text
         path.write_bytes(content)
         delivery, elsewhere = (
-            next(readers.read_all([Input(path, name)], readers.Hints(**{"timezone": zone} | hints)))
+            next(
+                readers.read_all(
+                    [Input(path, name)], replace(known, timezone=known.timezone or zone)
+                )
+            )
             for zone in ("UTC", "UTC-6")
         )
     if delivery.forecasts or delivery.grids or not delivery.observations:

@@ -57,7 +57,7 @@ class Source:
 
     def gaps(self, period: Period) -> str:
         states = self.states[period.holds(self.times)]
-        due, found = int((states != AWAITED).sum()), []
+        due, found = int((states != AWAITED).sum()), list[str]()
         for state, word in ((MISSING, "missing"), (PARTIAL, "incomplete")):
             if lacking := int((states == state).sum()):
                 among = "" if found else f" of {count(due, self.unit)}"
@@ -95,7 +95,7 @@ def sources(workspace: Workspace, now: Moment = None) -> Sources:
     held = list(_held(workspace))
     if workspace.simulated and held:
         clock = max(times[-1] for *_, times in held) + HOUR
-    feeds = [_public(name, settings, ledger, clock.item()) for name in settings.addresses]
+    feeds = [_public(name, settings, ledger, clock.astype(datetime)) for name in settings.addresses]
     feeds += [_watched(name, settings, ledger) for name in settings.watched]
     expects = settings.period.end == DUSK
     return Sources(clock, feeds, [_regular(*each, clock if expects else None) for each in held])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -60,7 +61,10 @@ def update(
     except Timeout:
         return Updated(lines=["Another update is running, so this one leaves."])
     with turn:
-        fetcher, steps = Fetcher(folder, settings, clock.item(), retry), len(settings.addresses) + 1
+        fetcher, steps = (
+            Fetcher(folder, settings, clock.astype(datetime), retry),
+            len(settings.addresses) + 1,
+        )
         with downloading(settings, max(gigabytes, settings.update_gigabytes) * 1e9) as downloader:
             for step, name in enumerate(settings.addresses):
                 done.hauls.append(fetcher.public(name, downloader, part(progress, step, steps)))

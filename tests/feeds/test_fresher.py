@@ -95,3 +95,25 @@ def test_a_new_cycle_is_corrected_by_the_runs_without_an_end(tmp_path):
     assert "running-mean corrected 1 cycle" in report
     assert "kalman" not in report
     assert Subject.of(workspace, "pm25").latest_run("running-mean").method.days == 3
+
+
+def test_after_a_revision_the_page_computes_what_the_next_update_stores(workspace):
+    deliver(workspace, observations=until(2))
+    update(workspace, 2)
+    before = again(workspace)[1]
+    deliver(workspace, observations=until(2, DATA.altered(DATA.ends > NEWEST - 60 * HOUR)))
+    on_demand = again(workspace)[1]
+    assert not np.array_equal(before, on_demand)
+    assert "kfan+2h corrected" in str(update(workspace, 2))
+    run = again(workspace)[0]
+    np.testing.assert_array_equal(run.stored.read(run.newest)[-1].tables["value"], on_demand)
+
+
+def test_a_method_that_fits_gives_what_the_same_cutoff_gives(tmp_path):
+    data = make_data("temperature", gaps=0, predictors=(), members=4)
+    workspace = data.workspace(tmp_path, observations=until(3, data))
+    update(workspace, 2)
+    subject = Subject.of(workspace, "temperature")
+    run = fresher.find(subject.latest_run("bma"))
+    plain = results.values(subject.run("bma", {"cutoff": 2}), run.newest)
+    np.testing.assert_allclose(results.values(run, run.newest), plain, 1e-5)

@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -140,8 +141,6 @@ def test_old_cycles_wait_for_the_stations(mirror, tmp_path):
 
 
 def test_the_optional_feeds(mirror, tmp_path, shared):
-    import shutil
-
     parts = tmp_path / "parts"
     parts.mkdir()
     for part in (shared / "data/formats/hms").glob("hms_smoke20220610.*"):
