@@ -49,9 +49,11 @@ class Data(Tab):
         return []
 
     async def show(self, workspace: Workspace, span: str) -> None:
-        self._monitor.workspace, span = workspace, one_of(span, SPANS.values())
+        label = Markup("<mark>simulated</mark>" * workspace.simulated)
+        span = one_of(span, SPANS.values())
+        self._monitor.show(workspace, label)
         self._span.show(span)
-        self._heading.say(_HEADING.format(Markup("<mark>simulated</mark>" * workspace.simulated)))
+        self._heading.say(_HEADING.format(label))
         minute = np.datetime64("now", "m")
         key = ("sources", workspace.path, workspace.revision, changed_at(workspace.path), minute)
         try:

@@ -10,6 +10,7 @@ from typing import Any
 
 import panel as pn
 import param
+from markupsafe import Markup
 from panel.custom import JSComponent
 
 from trueplume.dashboard.views.cards import Choose, Text, box
@@ -30,6 +31,7 @@ FIELDS = {
     "stamp": "Times mark",
     "date-order": "Dates",
 }
+_HEADING = Markup("<h2>Add a temporary monitor{}</h2><p>Fill in what the file does not say.</p>")
 _OPTION = re.compile(rf"--({'|'.join(FIELDS)})\b(?: [A-Z,]+\b(?![/-])| \w+=)?")
 
 
@@ -48,14 +50,13 @@ class MonitorForm(JSComponent):
 
 
 class Monitor:
-    workspace: Workspace
-
     def __init__(self, choose: Choose) -> None:
-        self._choose, self._form, heading = choose, MonitorForm(self), Text("heading")
-        heading.html = (
-            "<h2>Add a temporary monitor</h2><p>Fill in only what the file does not say.</p>"
-        )
-        self.view = box("card monitor", heading, self._form)
+        self._choose, self._form, self._heading = choose, MonitorForm(self), Text("heading")
+        self.view = box("card monitor", self._heading, self._form)
+
+    def show(self, workspace: Workspace, label: Markup) -> None:
+        self._workspace = workspace
+        self._heading.say(_HEADING.format(label))
 
     async def receive(self, sent: Mapping[str, Any]) -> None:
         if "show" in sent:
@@ -79,7 +80,7 @@ class Monitor:
             hints["position"] = _position(hints["position"])
         if "units" in hints:
             hints["units"] = {hints.get("variable", ""): hints["units"]}
-        report, delivery = add_monitor(self.workspace, name, content, **hints)
+        report, delivery = add_monitor(self._workspace, name, content, **hints)
         first = delivery.observations[0]
         show = {"variable": str(first.name), "station": str(first["station"].values[0])}
         return {"text": _in_fields(str(report)), "show": show}
