@@ -1,0 +1,104 @@
+"""From the days at sites to those of areas: the worst site sets each, and some are in doubt."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trueplume.engine.aqi.scale import Scale
+from trueplume.engine.spatial.areas import Area
+from trueplume.engine.spatial.zones import standard_offsets
+
+DOUBTFUL_CHANCES = (0.2, 0.8)
+NEAR = 0.1  # an index within this part of the action level is a close call
+# Why an area stands where it does in the table, the first first.
+STANDINGS = ("doubtful", "over", "wary", "clear")
+DAY_OF_AREA = ["area", "date"]
+
+
+def action_level(scale: Scale) -> int:
+    """The top of the second category: in the US, an action day is one that passes AQI 100."""
+    return scale.categories[min(1, len(scale.categories) - 1)].top
+
+
+def monitors(areas: Sequence[Area], stations: pd.DataFrame) -> pd.DataFrame:
+    """A row for each `area` and `station` in it."""
+    pairs = [(area.name, id_) for area in areas for id_ in area.among(stations).tolist()]
+    return pd.DataFrame(pairs, columns=["area", "station"], dtype=str)
+
+
+def places(areas: Sequence[Area]) -> pd.DataFrame:
+    """Of the areas that have a position, by name."""
+    points = {area.name: area.point for area in areas if area.point}
+    table = pd.DataFrame(points.values(), list(points), ["lat", "lon"], float)
+    return table.assign(gmt_offset=standard_offsets(*table.to_numpy().T).astype(int))
+
+
+def of_monitors(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    """Each area's rows of one variable. Whole days go before part days, and stations that measure
+    the variable before those that only have a forecast of it."""
+    table = members.merge(sites, on="station")
+    for quality in ("measured", "complete"):
+        table = table[table[quality] == table.groupby(DAY_OF_AREA)[quality].transform("max")]
+    return table
+
+
+def worst(table: pd.DataFrame, by: Sequence[str], below: bool = False) -> pd.DataFrame:
+    """The row of each group with the highest index, or else the most extreme value."""
+    ordered = table.sort_values(["aqi", "value"], ascending=below, kind="stable")
+    return ordered.drop_duplicates(list(by))
+
+
+def combined(table: pd.DataFrame, below: bool) -> pd.DataFrame:
+    """A row for each area and date. Raw has its own worst site, and so has the chance.
+
+    Members are not matched from site to site or between pollutants, so the highest single chance
+    is taken. That of passing anywhere in the area is at least as high.
+    """
+    raw = table[[*DAY_OF_AREA, "variable"]].assign(aqi=table["raw_aqi"], value=table["raw_value"])
+    raw = worst(raw, DAY_OF_AREA, below).set_index(DAY_OF_AREA).add_prefix("raw_")
+    groups = table.groupby(DAY_OF_AREA)
+    found = worst(table, DAY_OF_AREA, below).set_index(DAY_OF_AREA).assign(**raw)
+    found["chance"] = groups["chance"].max()
+    wanted = table.groupby("area")["variable"].nunique()
+    lacking = groups["variable"].nunique().lt(wanted, level="area")
+    found["part_day"] = lacking | ~groups["complete"].all()
+    return found.reset_index()
+
+
+def with_doubts(
+    table: pd.DataFrame, scale: Scale, warnings: Mapping[tuple[str, str], list[str]]
+) -> pd.DataFrame:
+    """Add `doubt` and `standing`, and put the doubtful areas first. `over` must be there.
+
+    `warnings` are by variable and station. Part days count only in an area that has no other.
+    """
+    counts = ~table["part_day"] | table.groupby("area")["part_day"].transform("all")
+    close = [list(_doubts(row, scale)) for row in table.itertuples()]
+    wary = [warnings.get(key, []) for key in zip(table["variable"], table["station"], strict=True)]
+    texts = [" ".join(own + given) for own, given in zip(close, wary, strict=True)]
+    table = table.assign(doubt=pd.Series(texts, table.index, str).where(counts, ""))
+    is_close, is_wary = (np.array(list(map(bool, each)), bool) for each in (close, wary))
+    rank = np.select([is_close | (is_wary & table["over"]), table["over"], is_wary], [0, 1, 2], 3)
+    keys = table[["aqi", "chance", "excess"]].assign(rank=-rank).where(counts)
+    keys = keys.groupby(table["area"]).transform("max")
+    table["standing"] = np.array(STANDINGS)[-keys["rank"].to_numpy(int)]
+    order = keys.join(table[DAY_OF_AREA]).sort_values(
+        ["rank", "aqi", "chance", "excess", *DAY_OF_AREA], ascending=[False] * 4 + [True] * 2
+    )
+    return table.loc[order.index].reset_index(drop=True)
+
+
+def _doubts(row: Any, scale: Scale) -> Iterator[str]:
+    level, (low, high) = action_level(scale), DOUBTFUL_CHANCES
+    if low <= row.chance <= high or abs(row.aqi - level) <= NEAR * level:
+        yield "A close call."
+    elif row.chance > high and not row.over:
+        yield "Most members are worse than the corrected value."
+    elif row.chance < low and row.over:
+        yield "Most members are milder than the corrected value."
+    if row.raw_aqi > max(row.aqi, level) and row.raw_category != row.category:
+        yield f"The correction lowers it from {row.raw_category}."
+    elif row.aqi > level >= row.raw_aqi and not row.chance > high:
+        yield f"Only the correction takes it past {level}."
