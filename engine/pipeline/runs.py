@@ -52,6 +52,7 @@ class Subject:
     workspace: Workspace
     variable: Variable
     source: str
+    leaving_out: tuple[str, ...] | None = None  # dates, in place of those of the kept-out cases
 
     @classmethod
     def of(cls, workspace: Workspace, variable: str, source: str | None = None) -> "Subject":
@@ -85,6 +86,14 @@ class Subject:
         if self.source == DEFAULT_SOURCE or len(forecasting_sources(self.workspace, name)) == 1:
             names.append(REFORECAST)
         return next((s for s in names if name in self.workspace.forecast_variables(s)), None)
+
+    @cached_property
+    def kept_out(self) -> list[str]:
+        """The dates that every method's `exclude` is lengthened by."""
+        if self.leaving_out is not None:
+            return sorted(set(self.leaving_out))
+        cases = self.workspace.cases.all()
+        return sorted({c.dates for c in cases if c.kept_out and c.variable == self.variable.name})
 
     @cached_property
     def grids(self) -> Grids:
@@ -206,6 +215,8 @@ class Subject:
             self.require_model()
         if objection := made.objection(self.variable, self.is_ensemble):
             raise TrueplumeError(f"{name} {objection}.")
+        if "exclude" in made.param:
+            made.param.update(exclude=[*made.param.values()["exclude"], *self.kept_out])
         return Run(self, made)
 
     def latest_run(self, method: str, settings: Settings | None = None) -> "Run":
@@ -259,6 +270,14 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """As asked for: without the kept-out cases, so that letting one back in leaves no trace."""
+        settings = self._applied
+        if "exclude" in settings and (added := len(self.subject.kept_out)):
+            settings["exclude"] = settings["exclude"][:-added]
+        return settings
+
+    @property
+    def _applied(self) -> dict[str, Any]:
         return {
             name: getattr(self.method, name) for name in methods.setting_names(self.method.name)
         }
@@ -268,7 +287,7 @@ class Run:
         """The settings that differ from the method's defaults."""
         defaults = type(self.method).param
         return {
-            name: value for name, value in self.settings.items() if value != defaults[name].default
+            name: value for name, value in self._applied.items() if value != defaults[name].default
         }
 
     @property
@@ -325,7 +344,7 @@ class Run:
 
     @cached_property
     def stored(self) -> Results:
-        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps(self._applied, sort_keys=True).encode()).hexdigest()
         subject, key = self.subject, f"{self.method.name}-{digest[:10]}"
         return subject.workspace.results(subject.variable.name, subject.source, key)
 

@@ -11,7 +11,7 @@ import xarray as xr
 from trueplume.engine.pipeline import on_demand
 from trueplume.engine.quality import checks
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import HOUR, TIME
+from trueplume.engine.schema.layout import DAY, HOUR, TIME
 from trueplume.engine.schema.pairing import columns
 from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.workspace import Workspace
@@ -95,7 +95,9 @@ class Screened(Series):
         start = month.astype(TIME)
         needed = Period(start - checks.LOOKS_BACK * HOUR, (month + 1).astype(TIME) - HOUR)
         digest = np.diff(self._all.digest_until(np.array([needed.start - HOUR, needed.end])))[0]
-        key = (self._workspace.path, self._variable, month, int(digest), int(self._rules))
+        as_of = self._workspace.as_of
+        cut = as_of if as_of is not None and as_of < needed.end + DAY else None
+        key = (self._workspace.path, self._variable, month, int(digest), int(self._rules), cut)
         if not (held := on_demand.recall(key)):
             observed = self._all.read(needed)
             table, times = checks.flags(observed, self._stations), observed["time"].values

@@ -14,9 +14,11 @@ import xarray as xr
 
 from trueplume.engine.aqi.scale import US_SCALE, Scale
 from trueplume.engine.schema.errors import TrueplumeError, unknown
-from trueplume.engine.schema.layout import DEFAULT_SOURCE
+from trueplume.engine.schema.layout import DEFAULT_SOURCE, TIME
+from trueplume.engine.schema.period import Moment, Period
 from trueplume.engine.schema.variables import Variable, canonical_name, describe
-from trueplume.engine.workspace import cf, files
+from trueplume.engine.workspace import cf, files, known
+from trueplume.engine.workspace.cases import Cases
 from trueplume.engine.workspace.files import Batch, remembered
 from trueplume.engine.workspace.fits import LoadedFits
 from trueplume.engine.workspace.grids import Grids
@@ -48,6 +50,7 @@ _NO_STATIONS = pd.DataFrame(
 class Workspace:
     def __init__(self, path: Location) -> None:
         self.path = Path(path).absolute()
+        self.as_of: np.datetime64 | None = path.as_of if isinstance(path, Workspace) else None
         if not (self.path / CONFIG).is_file():
             raise TrueplumeError(f"{path} is not a workspace. `trueplume ingest` creates one.")
         found = self.config.get("format")
@@ -74,10 +77,19 @@ class Workspace:
                     "\n\n", "\nsimulated = true\n\n" if simulated else "\n\n"
                 )
                 batch.stage(folder / CONFIG).write_text(text)
-        return cls(path)
+        return cls(folder)
+
+    def until(self, moment: Moment) -> "Workspace":
+        """For reading: without the runs, observations and layers that came later. None for all."""
+        view = Workspace(self.path)
+        if moment is not None:
+            view.as_of = Period.of(moment).start.astype("datetime64[h]").astype(TIME)
+        return view
 
     @contextmanager
     def writing(self) -> Iterator[Batch]:
+        if self.as_of is not None:
+            raise TrueplumeError("A workspace as of a past time can only be read.")
         with files.writing(self.path) as batch:
             yield batch
 
@@ -92,8 +104,16 @@ class Workspace:
 
     @property
     def revision(self) -> int:
-        """Changes when anything is written, since a writer stages its files in this folder."""
-        return max(path.stat().st_mtime_ns for path in (self.path, *self.path.glob("*.toml")))
+        """Changes when anything is written, since a writer stages its files in this folder.
+
+        It differs with `as_of` too, so that nothing remembered under it mixes two views.
+        """
+        written = max(path.stat().st_mtime_ns for path in (self.path, *self.path.glob("*.toml")))
+        return written if self.as_of is None else hash((written, str(self.as_of)))
+
+    @property
+    def cases(self) -> Cases:
+        return Cases(self.path)
 
     @property
     def loaded_fits(self) -> LoadedFits:
@@ -130,23 +150,26 @@ class Workspace:
         cf.write(data, batch.stage(self.path / _STATIONS))
 
     def observations(self, variable: str, *, daily: bool = False) -> Series:
-        return Series(self.path / _OBSERVATION_FOLDERS[daily] / variable)
+        folder = self.path / _OBSERVATION_FOLDERS[daily] / variable
+        if self.as_of is None:
+            return Series(folder)
+        return known.Reported(folder, self.as_of, self.stations)
 
     def forecasts(self, variable: str, source: str = DEFAULT_SOURCE) -> Series:
         """Forecasts delivered for stations, and beneath them those interpolated from grids."""
-        return Series(
-            *(self._in(kind, source) / variable for kind in ("interpolated", "forecasts"))
-        )
+        return self._issued(variable, source, "interpolated", "forecasts")
 
     def interpolated(self, variable: str, source: str = DEFAULT_SOURCE) -> Series:
-        return Series(self._in("interpolated", source) / variable)
+        return self._issued(variable, source, "interpolated")
 
     def grids(self, variable: str, source: str = DEFAULT_SOURCE) -> Grids:
-        return Grids(self._in("grids", source) / variable)
+        folder = self._in("grids", source) / variable
+        return Grids(folder) if self.as_of is None else known.IssuedGrids(folder, self.as_of)
 
     def layers(self, kind: str) -> Layers:
         """`fires` or `plumes`."""
-        return Layers(self.path / "layers" / kind)
+        folder = self.path / "layers" / kind
+        return Layers(folder) if self.as_of is None else known.SeenLayers(folder, self.as_of)
 
     def results(self, variable: str, source: str, key: str) -> Results:
         return Results(self._in("results", source) / variable / key)
@@ -173,6 +196,8 @@ class Workspace:
 
     def variable(self, text: str) -> Variable:
         """A variable that the workspace holds, in the units that it keeps it in."""
+        if self.as_of is not None:
+            return self.until(None).variable(text)
         name = canonical_name(text)
         if name in self.variables():
             holders: list[Series | Grids] = [
@@ -183,6 +208,10 @@ class Workspace:
             for holder in filter(None, holders):
                 return describe(name, holder.attrs["units"])
         raise unknown("variable", text, self.variables())
+
+    def _issued(self, variable: str, source: str, *kinds: str) -> Series:
+        folders = [self._in(kind, source) / variable for kind in kinds]
+        return Series(*folders) if self.as_of is None else known.Issued(*folders, as_of=self.as_of)
 
     def _in(self, kind: str, source: str) -> Path:
         return self.path / kind / source
