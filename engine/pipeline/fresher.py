@@ -9,12 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import xarray as xr
 
-from trueplume.engine.pipeline import results, tasks
+from trueplume.engine.methods.learner import Learner
+from trueplume.engine.pipeline import fits, results, tasks
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import DAWN, Period
 from trueplume.engine.schema.progress import silent
+from trueplume.engine.workspace.fits import Fits
 from trueplume.engine.workspace.pieces import Piece
 from trueplume.engine.workspace.results import Results
 
@@ -39,11 +42,15 @@ class Fresher(Run):
         cycle = self.subject.forecasts.steps[-1]
         return Period(cycle, cycle)
 
+    def prints_at(self, cycles: np.ndarray) -> np.ndarray:
+        """The digests with which the on-time run's work passes for its own."""
+        return tasks.fingerprints(self)[np.searchsorted(self.subject.forecasts.steps, cycles)]
+
 
 class _AfterOnTime(Results):
     def __init__(self, run: Fresher) -> None:
         super().__init__(run.on_time.stored.folder / f"+{run.method.cutoff}h")
-        self._run = run
+        self._run, self.fits = run, _FitsAfterOnTime(run, self.fits.folder)
 
     def read(self, period: Period) -> list[Piece]:
         run, on_time = self._run, self._run.on_time
@@ -52,10 +59,27 @@ class _AfterOnTime(Results):
         if len(lacking := results.lacking(on_time, before, held)):
             results.load(on_time, Period(lacking[0], lacking[-1]), ids=[])
             held = results.current(on_time, before)
-        prints, cycles = tasks.fingerprints(run), run.subject.forecasts.steps
         earlier = [piece.only(before.holds(piece.steps)) for piece in held]
-        adopted = [replace(p, digests=prints[np.searchsorted(cycles, p.steps)]) for p in earlier]
+        adopted = [replace(p, digests=run.prints_at(p.steps)) for p in earlier]
         return adopted + super().read(period)
+
+
+class _FitsAfterOnTime(Fits):
+    """Only the fit that serves the newest cycle is made for the cut-off."""
+
+    def __init__(self, run: Fresher, folder: Path) -> None:
+        super().__init__(folder)
+        self._run = run
+
+    def read(self, period: Period) -> list[xr.Dataset]:
+        run, cycles = self._run, self._run.subject.forecasts.steps
+        assert isinstance(run.method, Learner)
+        before = period & Period(DAWN, run.method.fitted_at(cycles)[-1] - HOUR)
+        if not before.holds(cycles).any():
+            return super().read(period)
+        earlier = fits.load(run.on_time, before)
+        digests = ("cycle", run.prints_at(earlier["cycle"].values))
+        return [earlier.assign(digest=digests), *super().read(period)]
 
 
 def find(run: Run) -> Fresher | None:

@@ -10,7 +10,7 @@ from visiting import drawn, said
 from trueplume import engine
 from trueplume.dashboard.selection import Selection
 from trueplume.engine.methods.analog.kfan import Kfan
-from trueplume.engine.pipeline import fresher, results
+from trueplume.engine.pipeline import fits, fresher, results
 from trueplume.engine.pipeline.runs import Subject
 from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import Period
@@ -117,3 +117,5 @@ def test_a_method_that_fits_gives_what_the_same_cutoff_gives(tmp_path):
     run = fresher.find(subject.latest_run("bma"))
     plain = results.values(subject.run("bma", {"cutoff": 2}), run.newest)
     np.testing.assert_allclose(results.values(run, run.newest), plain, 1e-5)
+    earlier = Period(DATA.cycles[-3], DATA.cycles[-2])
+    assert fits.load(run, earlier).equals(fits.load(run.on_time, earlier))
