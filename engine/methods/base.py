@@ -64,6 +64,7 @@ class Method(param.Parameterized):
     trains_on_reforecasts: ClassVar[bool] = False
     needs_model: ClassVar[bool] = True  # if not, it also runs on observations alone
     resumes: ClassVar[tuple[str, ...]] = ()  # what it needs of all earlier cycles' results
+    keeps: ClassVar[tuple[str, ...]] = ()  # further tables that are loaded with a result
 
     cutoff = param.Integer(
         0,

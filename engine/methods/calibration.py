@@ -25,13 +25,16 @@ class Curve(NamedTuple):
 
 class Calibration(Learner):
     probabilistic = True
-    applies_to_history = False
 
     exclude = DateRanges(
         label="Excluded dates",
         doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
         precedence=8,
     )
+
+    @property
+    def applying_days(self) -> int:
+        return 0
 
     def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         """Parameters for the wanted cycles, on (cycle, lead) and any further dimensions.

@@ -10,13 +10,14 @@ from trueplume.engine.schema.layout import to_hours
 
 # Fireworks smoke hangs from the evening of the holiday until the next noon.
 NIGHT_HOURS = (18, 36)
+NIGHT_SLOTS = 48  # the most hours that a night spans, which it does in daily data
 
 
 class DateRanges(param.List):
     """Dates and inclusive ranges, as `2015-08-20` and `2015-08-20..2015-08-31`."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__([], item_type=str, bounds=(0, 400), **options)
+    def __init__(self, default: list[str] | None = None, **options: Any) -> None:
+        super().__init__(default or [], item_type=str, bounds=(0, 400), **options)
 
     def _validate(self, value: list[str]) -> None:
         super()._validate(value)
@@ -44,11 +45,18 @@ def within(local_hours: np.ndarray, ranges: list[str]) -> np.ndarray:
 
 def on_night(local_hours: np.ndarray, holiday: str, daily: bool) -> np.ndarray:
     """Which times fall in a holiday's night; for daily data, on either of its two dates."""
-    start, end = (0, 48) if daily else NIGHT_HOURS
-    ends = np.array([local_hours.min() - end, local_hours.max()], "datetime64[h]")
+    return into_night(local_hours, holiday, daily) >= 0
+
+
+def into_night(local_hours: np.ndarray, holiday: str, daily: bool) -> np.ndarray:
+    """How many hours each time lies into a holiday's night, or -1."""
+    start, end = (0, NIGHT_SLOTS) if daily else NIGHT_HOURS
+    ends = np.array([local_hours.min(), local_hours.max()], "datetime64[h]")
     first, last = (moment.year for moment in ends.tolist())
-    midnights = to_hours([np.datetime64(f"{year}-{holiday}") for year in range(first, last + 1)])
-    return np.isin(local_hours, midnights[:, None] + np.arange(start, end))
+    dates = [np.datetime64(f"{year}-{holiday}") for year in range(first - 2, last + 1)]
+    starts = to_hours(dates) + start
+    since = local_hours - starts[np.searchsorted(starts, local_hours, side="right") - 1]
+    return np.where(since < end - start, since, -1)
 
 
 def _span(text: str) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """The frame for methods whose fits are stored, and can be inspected, exported and loaded."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import param
@@ -12,8 +11,6 @@ from trueplume.engine.schema.progress import Progress, silent
 
 
 class Learner(Method):
-    applies_to_history: ClassVar[bool] = True  # whether applying a fit reads earlier data too
-
     loaded = param.String(
         "",
         regex=r"^[a-z0-9-]{0,64}$",
@@ -21,6 +18,11 @@ class Learner(Method):
         doc="The name of a fit from `correct --fit`, to use in place of fitting.",
         precedence=9,
     )
+
+    @property
+    def applying_days(self) -> int | None:
+        """How far back a cycle looks once it has its fit; None for as far as a fit does."""
+        return None
 
     def fitted_at(self, cycles: np.ndarray) -> np.ndarray:
         """For each cycle, the one whose fit serves it: itself, or an earlier one."""

@@ -32,7 +32,8 @@ def load(run: Run, period: Period, ids: Ids = None, progress: Progress = silent)
                 pieces.append(fresh)
                 on_demand.keep(key, [*only_current(run, on_demand.recall(key)), fresh])
         axes = tasks.axes(run, period, ids)
-        result = Piece(axes, join(pieces, axes, ("value", "uncorrected"))).dataset()
+        names = ("value", "uncorrected", *run.method.keeps)
+        result = Piece(axes, join(pieces, axes, names)).dataset()
     result["value"].attrs = run.subject.forecasts.attrs
     return result
 
@@ -46,7 +47,7 @@ def distribution(run: Run, period: Period, ids: Ids = None) -> Distribution | No
     if not run.is_probabilistic:
         return None
     if isinstance(run.method, Learner):
-        given = replace(task(run, period, ids, history=False), fit=fits.load(run, period))
+        given = replace(task(run, period, ids, days=0), fit=fits.load(run, period))
     else:
         given = task(run, period, ids)
     return run.method.distribution(given, load(run, period, ids))
@@ -91,11 +92,11 @@ def compute(
         missing = np.concatenate([lacking(run, before, held), missing])
         axes = tasks.axes(run, Period(DAWN, missing[0] - HOUR))
         earlier = Piece(axes, join(held, axes, run.method.resumes)).dataset()
-    span, done, history = Period(missing[0], missing[-1]), 0.0, True
+    span, done, days = Period(missing[0], missing[-1]), 0.0, None
     if isinstance(run.method, Learner):
         fit, done = fits.load(run, span, lambda part: progress(part * FITTING), batch), FITTING
-        history = run.method.applies_to_history
-    given = task(run, span, history=history)
+        days = run.method.applying_days
+    given = task(run, span, days=days)
     result = run.method.correct(
         replace(given, earlier=earlier, fit=fit), lambda part: progress(done + part * (1 - done))
     )

@@ -17,9 +17,9 @@ from trueplume.engine.workspace.series import Series
 Ids = Sequence[str] | np.ndarray | None
 
 
-def task(run: Run, period: Period, ids: Ids = None, *, history: bool = True) -> Task:
-    """The period's cycles, with as much history as the method looks at, or none."""
-    subject, days = run.subject, run.method.history_days if history else 0
+def task(run: Run, period: Period, ids: Ids = None, *, days: int | None = None) -> Task:
+    """The period's cycles, with as much history as the method looks at, or `days` of it."""
+    subject, days = run.subject, run.method.history_days if days is None else days
     wanted = axes(run, period, ids)
     start = DAWN if days is None or not len(wanted["cycle"]) else wanted["cycle"][0] - days * DAY
     past = Period(start, period.end)
@@ -27,7 +27,7 @@ def task(run: Run, period: Period, ids: Ids = None, *, history: bool = True) -> 
     last = max(whole["cycle"][-1:], default=DAWN) + run.method.cutoff * HOUR
     known = Period(start - DAY, last if days != 0 else DAWN)
     reforecasts = None
-    if history and run.reforecasts:
+    if days != 0 and run.reforecasts:
         own = next(iter(run.reforecasts.values())).axes
         cycles = own["cycle"][past.holds(own["cycle"])]
         reforecasts = _read(run.reforecasts, past, station=stations, cycle=cycles, lead=own["lead"])

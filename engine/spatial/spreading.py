@@ -6,6 +6,7 @@ from trueplume.engine.kernels import in_parallel, kernel
 from trueplume.engine.kernels.lanes import WIDTH, anywhere, load, rows, splat, store, where
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Variable
+from trueplume.engine.spatial.sphere import unit_vectors
 
 RADII_KM = (2000, 1000, 500, 250, 125, 62, 31, 15)
 EARTH_RADIUS_KM = 6371.0
@@ -28,8 +29,8 @@ def spread(
     hours, shape = corrections.shape[1], nodes[0].shape
     usable = ~np.isnan(sites[0] + sites[1]) & ~np.isnan(corrections).all(axis=1)
     values = np.pad(corrections[usable].astype(np.float32), ((0, 0), (0, -hours % HOURS)))
-    site_vectors = _unit_vectors(sites[0][usable], sites[1][usable])
-    node_vectors = _unit_vectors(nodes[0].ravel(), nodes[1].ravel())
+    site_vectors = unit_vectors(sites[0][usable], sites[1][usable])
+    node_vectors = unit_vectors(nodes[0].ravel(), nodes[1].ravel())
     field = np.zeros((hours, node_vectors.shape[1]), np.float32)
     in_parallel(
         lambda start: _spread(values, site_vectors, node_vectors, start, field),
@@ -45,12 +46,6 @@ def apply(variable: Variable, raw: np.ndarray, correction: np.ndarray) -> np.nda
     if variable.is_concentration:
         corrected = np.where(corrected <= 0, raw / 4, corrected)
     return variable.confine(corrected)
-
-
-def _unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    lat, lon = np.radians(lat, dtype=np.float64), np.radians(lon, dtype=np.float64)
-    across = np.cos(lat)
-    return np.array([across * np.cos(lon), across * np.sin(lon), np.sin(lat)], np.float32)
 
 
 @kernel

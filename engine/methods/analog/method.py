@@ -16,22 +16,15 @@ from trueplume.engine.methods.analog.search import Search, listing, mean_error
 from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.dates import Holidays, on_night
 from trueplume.engine.methods.day_by_day import DayByDay, Days
+from trueplume.engine.methods.predictors import own_or_lent
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.layout import is_daily
 from trueplume.engine.schema.progress import silent
-from trueplume.engine.schema.variables import CATALOGUE, canonical_name
+from trueplume.engine.schema.variables import CATALOGUE
 
 FEWEST_ANALOGS = 3
 LENT_DAYS = 30  # how long a lender that joined late must have run before it counts
 WEATHER = ("temperature", "wind_speed", "wind_direction")
-
-
-def own_or_lent(text: str, available: Collection[str]) -> str | None:
-    """The forecast that the text names: the model's own, or else a `SOURCE.VARIABLE`."""
-    name, (source, _, variable) = canonical_name(text), text.strip().lower().partition(".")
-    lent = sorted(each for each in available if each.partition(".")[2] == name)
-    choices = (name, f"{source}.{canonical_name(variable)}", *lent)
-    return next((each for each in choices if each in available), None)
 
 
 class AnalogSearch(DayByDay):
