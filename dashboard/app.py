@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import panel as pn
@@ -13,25 +14,14 @@ from trueplume.dashboard.state import State, search
 from trueplume.dashboard.views.busy import Busy
 from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
 from trueplume.dashboard.views.controls import Controls
-from trueplume.dashboard.views.data import Data
-from trueplume.dashboard.views.diagnostics import Diagnostics
-from trueplume.dashboard.views.forecast import Forecast
 from trueplume.dashboard.views.header import Header
 from trueplume.dashboard.views.news import Footer, Offer
-from trueplume.dashboard.views.probability import Probability
-from trueplume.dashboard.views.station import Bias
-from trueplume.dashboard.views.verification import Verification
 from trueplume.dashboard.views.widgets import Address, script
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.workspace import Workspace
 
-TABS: dict[str, type[Tab]] = {
-    "forecast": Forecast,
-    "probability": Probability,
-    "verification": Verification,
-    "diagnostics": Diagnostics,
-    "data": Data,
-}
+# Each names a module of `views` and, capitalised, its tab. It is imported when it is first opened.
+TABS = ("forecast", "outlook", "probability", "case", "verification", "diagnostics", "data")
 LOOK_AGAIN_MILLISECONDS = 10_000  # for new data
 
 
@@ -45,7 +35,7 @@ class Page:
 
         look = one_of(self.state.look, LOOKS)
         self._address = Address(search=search(self.state.choices), look=look, margin=0)
-        self._header = Header(self.choose, {tab.label: name for name, tab in TABS.items()})
+        self._header = Header(self.choose, {name.title(): name for name in TABS})
         self._controls, self._busy = Controls(self.choose), Busy(self.cancel)
         self._notice = Text("notice")
         self._slots = {name: box("slot", visible=False) for name in TABS}
@@ -119,8 +109,7 @@ class Page:
         try:
             async with self._busy.working(f"Working on {selection.run.label}") as progress:
                 for card in cards:
-                    looks_back = isinstance(card, Bias)  # at cycles that were corrected on time
-                    await card.update(selection.as_issued if looks_back else selection, progress)
+                    await card.update(selection, progress)
             self._last_drawn, self._address.drawn = choices, self._address.search
         except Cancelled:
             pass
@@ -133,7 +122,8 @@ class Page:
         """A tab is made when it is first opened, and kept."""
         for each, slot in self._slots.items():
             if each == name and name not in self._tabs:
-                self._tabs[name] = TABS[name](self.choose)
+                tab = resolve_name(f"trueplume.dashboard.views.{name}:{name.title()}")
+                self._tabs[name] = tab(self.choose)
                 slot.append(self._tabs[name].view)
             slot.visible = each == name
         return self._tabs[name]

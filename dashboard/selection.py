@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trueplume.dashboard.memory import shared
-from trueplume.dashboard.plots.look import LOOKS, Look
+from trueplume.dashboard.plots.look import Look, look_of
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
 from trueplume.engine import methods
@@ -47,7 +47,7 @@ class Selection:
         own = self.subject.variable
         self.units = one_of(self.asked.units, self.unit_choices)
         self.variable: Variable = own.in_units(self.units)
-        self.look: Look = LOOKS[one_of(self.asked.look, LOOKS)]
+        self.look: Look = look_of(self.asked.look, self.asked.palette)
         leads = self.subject.forecasts.axes["lead"] if self.subject.forecasts else (0, 1)
         self.makes_days = len(leads) > 1 and not (own.circular or self.subject.is_daily)
         daily = self.subject.is_daily or (self.asked.period == "daily" and self.makes_days)

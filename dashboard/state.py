@@ -23,6 +23,9 @@ class State(param.Parameterized):
     units = param.String()
     zone = param.String()
     look = param.String()
+    palette = param.String()
+    layers = param.String()
+    as_of = param.String()
     known = param.String(doc="`issue` shows the newest cycle without later observations")
 
     show = param.String()
@@ -42,6 +45,9 @@ class State(param.Parameterized):
     measure = param.String()
     sort = param.String()
 
+    day = param.String()
+    pollutant = param.String()
+    case = param.String()
     span = param.String()
 
     @classmethod

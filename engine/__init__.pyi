@@ -1,10 +1,17 @@
 from .demo import example as example
+from .pipeline.areas import areas as areas
+from .pipeline.cases import cases as cases
+from .pipeline.cases import review as review
+from .pipeline.cases import save_case as save_case
 from .pipeline.correct import correct as correct
 from .pipeline.diagnose import diagnose as diagnose
 from .pipeline.export import export as export
 from .pipeline.info import info as info
 from .pipeline.ingest import ingest as ingest
+from .pipeline.issued import issue as issue
+from .pipeline.issued import issued as issued
 from .pipeline.live import live as live
+from .pipeline.outlook import outlook as outlook
 from .pipeline.parameters import fit as fit
 from .pipeline.update import update as update
 from .pipeline.verify import verify as verify

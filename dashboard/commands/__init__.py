@@ -1,17 +1,22 @@
 """The command line. A command imports the engine only when it runs, so that help is instant."""
 
+import io
 import sys
 
 import typer
 
 from trueplume.dashboard.commands import (
+    areas,
+    brief,
     correct,
     diagnose,
     export,
     fit,
     info,
     ingest,
+    issue,
     live,
+    outlook,
     serve,
     update,
     verify,
@@ -31,6 +36,10 @@ for command in (
     live.live,
     update.update,
     correct.correct,
+    outlook.outlook,
+    areas.areas,
+    issue.issue,
+    brief.brief,
     verify.verify,
     diagnose.diagnose,
     export.export,
@@ -41,6 +50,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a station name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="trueplume")
     except (TrueplumeError, OSError) as error:

@@ -81,7 +81,8 @@ class Bias(Card):
         return f"Bias over the last {story.RECENT_DAYS} days"
 
     def load(self, selection: Selection, progress: Progress) -> tuple[pd.DataFrame, pd.Series]:
-        request = (selection.run, selection.cycle, station_of(selection), selection.statistic)
+        run = selection.as_issued.run  # it looks back at cycles that were corrected on time
+        request = (run, selection.cycle, station_of(selection), selection.statistic)
         cases = story.recent(*request, selection.units, progress)
         if cases is None:
             raise TrueplumeError(
@@ -97,7 +98,7 @@ class Bias(Card):
 
     def draw(self, selection: Selection, data: tuple[pd.DataFrame, pd.Series]) -> None:
         (bias, rmse), look = data, selection.look
-        bias = bias.assign(Raw=bias["raw"], Corrected=bias[selection.run.label])
+        bias = bias.assign(Raw=bias["raw"], Corrected=bias[selection.as_issued.run.label])
         hourly = bias.index.name == "hour"
         axis = scores.HOURS if hourly else scores.DATES
         colours = {"Raw": look.raw, "Corrected": look.corrected}

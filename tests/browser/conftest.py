@@ -16,7 +16,9 @@ def browser():
     if path is None:
         pytest.skip("no Chromium or Chrome on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        # Chromium would call its maker's hosts by itself.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[offline])
 
 
 @pytest.fixture(scope="session")
