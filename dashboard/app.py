@@ -81,7 +81,7 @@ class Page:
         name = one_of(choices.get("tab", ""), TABS)
         try:
             selection = await asyncio.to_thread(
-                Selection, self.workspace, choices, lambda: not self._wanted, TABS[name].by_cycle
+                Selection, self.workspace, choices, lambda: not self._wanted, _kind(name).by_cycle
             )
         except TrueplumeError as error:  # the Data tab may tell why
             self._notice.say(str(error))
@@ -122,8 +122,7 @@ class Page:
         """A tab is made when it is first opened, and kept."""
         for each, slot in self._slots.items():
             if each == name and name not in self._tabs:
-                tab = resolve_name(f"trueplume.dashboard.views.{name}:{name.title()}")
-                self._tabs[name] = tab(self.choose)
+                self._tabs[name] = _kind(name)(self.choose)
                 slot.append(self._tabs[name].view)
             slot.visible = each == name
         return self._tabs[name]
@@ -143,3 +142,7 @@ class Page:
         """Go back to what was last drawn, so that the controls agree with the page."""
         self._busy.stop()
         self.state.adopt(self._last_drawn or {"look": self.state.look})
+
+
+def _kind(name: str) -> type[Tab]:
+    return resolve_name(f"trueplume.dashboard.views.{name}:{name.title()}")

@@ -39,6 +39,7 @@ for command in (
     outlook.outlook,
     areas.areas,
     issue.issue,
+    issue.issued,
     brief.brief,
     verify.verify,
     diagnose.diagnose,
