@@ -14,6 +14,7 @@ from trueplume.dashboard.state import State, search
 from trueplume.dashboard.views.busy import Busy
 from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
 from trueplume.dashboard.views.controls import Controls
+from trueplume.dashboard.views.data import Data
 from trueplume.dashboard.views.header import Header
 from trueplume.dashboard.views.news import Footer, Offer
 from trueplume.dashboard.views.widgets import Address, script
