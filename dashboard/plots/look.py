@@ -113,6 +113,13 @@ def chart(layers: Sequence[hv.Element], look: Look, dates: int = 6, **options: A
     return hv.Overlay(layers).opts(hooks=[dress], **usual | options)
 
 
+def hidden_legend(overlay: hv.Overlay) -> dict[str, str]:
+    """The colour of each named layer, if the chart does not show them itself."""
+    if overlay.opts.get().kwargs.get("show_legend", True):
+        return {}
+    return {layer.label: layer.opts.get().kwargs["color"] for layer in overlay if layer.label}
+
+
 def one_line(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Many curves as one with breaks, which is far quicker to draw."""
     broken = np.column_stack([rows, np.full(len(rows), np.nan)])

@@ -14,13 +14,23 @@ from trueplume.dashboard.plots.canvas import Canvas, Extent
 from trueplume.dashboard.plots.look import GLYPH_FONT, Look
 from trueplume.dashboard.plots.palette import Palette
 
-_LINES = {"state": (0.6, 0.5), "country": (1, 0.75), "coast": (0.8, 0.75)}  # width, opacity
+LINES = {"state": (0.6, 0.5), "country": (1, 0.75), "coast": (0.8, 0.75)}  # width, opacity
 _DECODE = """
     const place = (value - 0.5) / step, i = Math.min(Math.floor(place), knots.length - 2)
     const real = knots[i] + (knots[i + 1] - knots[i]) * (place - i)
     return value ? `${Number(real.toFixed(Math.abs(real) < 10 ? 2 : 1))} ${unit}` : "No value"
 """
-_OVER_FIELD = "#2B3640"  # a field's colours are the same in both themes
+
+
+def inks(canvas: Canvas, look: Look) -> tuple[str, str, str]:
+    """For lines, for names, and behind names. A field's colours are the same in both themes."""
+    if canvas.cells is None:
+        return look.muted, look.ink, look.land
+    return "#2B3640", "#10181F", "#FFFFFF"
+
+
+def monitor_size(crowd: int) -> float:
+    return float(np.clip(110 / np.sqrt(max(crowd, 1)), 4, 10))
 
 
 class Map:
@@ -31,9 +41,9 @@ class Map:
     ) -> None:
         """`tips` are the rows of a station's tooltip, and `crowd` is the number of stations."""
         self._canvas, self._tips = canvas, [f"tip{i}" for i in range(len(tips))]
-        self._ink = look.muted if canvas.cells is None else _OVER_FIELD
-        size = float(np.clip(110 / np.sqrt(max(crowd, 1)), 4, 10))
-        layers = self._ground(look) | self._marks(extent, look, size)
+        self._ink, strong, halo = inks(canvas, look)
+        size = monitor_size(crowd)
+        layers = self._ground(look) | self._marks(extent, strong, size)
         overlay = hv.Overlay([layer.opts(default_tools=[]) for layer in layers.values()]).opts(
             xaxis=None, yaxis=None, responsive=True, toolbar=None, show_legend=False, border=0
         )
@@ -44,7 +54,6 @@ class Map:
             for name, subplot in zip(layers, plot.subplots.values(), strict=True)
         }
         self.figure.renderers = list(self._drawn.values())  # without the projection's outline
-        halo = look.land if canvas.cells is None else "#FFFFFF"
         self.figure.update(background_fill_color=look.sea, outline_line_color=None, title=None)
         self._drawn["towns"].glyph.update(
             y_offset=-5, background_fill_color=halo, background_fill_alpha=0.6, border_radius=3
@@ -98,18 +107,17 @@ class Map:
             layers["field"] = gv.Image(blank, crs=canvas.projection, rtol=0.01).opts(
                 projection=canvas.projection, clim=(0, 1)
             )
-        for name, (width, opacity) in _LINES.items():
+        for name, (width, opacity) in LINES.items():
             layers[name] = hv.Curve(lines[name]).opts(
                 color=self._ink, line_width=width, alpha=opacity, apply_ranges=False
             )
         return layers
 
-    def _marks(self, extent: Extent, look: Look, size: float) -> dict[str, hv.Element]:
+    def _marks(self, extent: Extent, strong: str, size: float) -> dict[str, hv.Element]:
         def points(**style: Any) -> gv.Points:
             where = self._canvas.projection
             return gv.Points([], ["x", "y"], crs=where).opts(projection=where, **style)
 
-        strong = look.ink if self._canvas.cells is None else "#10181F"
         return {
             "cells": points(marker="square", size=size + 6, line_width=0.5, line_alpha=0.6),
             "monitors": points(size=size, line_color=self._ink, line_width=0.8, line_alpha=0.85),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from matplotlib import colormaps
@@ -50,9 +51,25 @@ class Palette:
         codes = np.interp(values, self.knots, 1 + self.step * np.arange(len(self.knots)))
         return np.nan_to_num(codes).astype(np.uint16)
 
-    def colour(self, values: np.ndarray) -> np.ndarray:
+    def band(self, values: np.ndarray) -> np.ndarray:
+        """The position of each value's colour, or -1."""
         bands = np.searchsorted(self.levels.astype(np.float32), values, side="right")
-        return np.array([*self.colours, "transparent"])[np.where(np.isnan(values), -1, bands)]
+        return np.where(np.isnan(values), -1, bands)
+
+    def colour(self, values: np.ndarray) -> np.ndarray:
+        return np.array([*self.colours, "transparent"])[self.band(values)]
+
+    @property
+    def labels(self) -> dict[int, str]:
+        return {tick: f"{self.levels[tick]:z.4g}".replace("-", "−") for tick in self.ticks}
+
+    @property
+    def spans(self) -> list[tuple[str, range, str]]:
+        """Each category, with its bands and the colour in their middle."""
+        ends = zip(self.names.items(), accumulate(self.names.values()), strict=True)
+        return [
+            (name, range(end - n, end), self.colours[end - (n + 1) // 2]) for (name, n), end in ends
+        ]
 
 
 def categories(variable: Variable, scale: Scale) -> dict[str, float]:

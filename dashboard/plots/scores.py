@@ -93,11 +93,11 @@ def reliability(bins: pd.DataFrame, colours: Mapping[str, str], look: Look) -> h
         rows["size"] = 3 + 2 * np.log10(rows["count"])
         dots = hv.Scatter(rows, "x", ["y", "size", "count", "method"])
         layers += [
-            hv.Curve(rows, "x", "y").opts(color=colours[name], line_width=1.8),
+            hv.Curve(rows, "x", "y", label=name).opts(color=colours[name], line_width=1.8),
             dots.opts(color=colours[name], size="size", tools=[HoverTool(tooltips=tips, limit=1)]),
         ]
     labels: dict[str, Any] = {"xlabel": "Forecast chance (%)", "ylabel": "It happened (%)"}
-    return chart(layers, look, xlim=(-3, 103), ylim=(-4, 104), **labels)
+    return chart(layers, look, xlim=(-3, 103), ylim=(-4, 104), show_legend=False, **labels)
 
 
 def density(forecast: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

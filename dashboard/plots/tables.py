@@ -9,7 +9,7 @@ import xarray as xr
 from markupsafe import Markup
 
 from trueplume.dashboard.plots import words
-from trueplume.dashboard.plots.palette import Palette
+from trueplume.dashboard.plots.palette import Palette, ink_on
 from trueplume.engine.verification import SCORES
 
 
@@ -32,10 +32,7 @@ def table(head: Sequence[Cell], rows: Iterable[Sequence[Cell]]) -> Markup:
 
 def legend(palette: Palette, title: str) -> Markup:
     count = len(palette.colours)
-    ticks = (
-        (100 * (tick + 1) / count, f"{palette.levels[tick]:z.4g}".replace("-", "−"))
-        for tick in palette.ticks
-    )
+    ticks = ((100 * (tick + 1) / count, text) for tick, text in palette.labels.items())
     return Markup(
         '<div class="legend"><b>{}</b><div class="scale"><div class="bands">{}</div>'
         '<div class="names">{}</div><div class="ticks">{}</div></div></div>'
@@ -45,11 +42,18 @@ def legend(palette: Palette, title: str) -> Markup:
         joined(
             '<span style="flex:{1};color:{2}" title="{3}">{0}</span>',
             (
-                (words.short(name), bands, "#FFF" if position > 2 else "#17212B", name)
-                for position, (name, bands) in enumerate(palette.names.items())
+                (words.short(name), len(bands), ink_on(colour), name)
+                for name, bands, colour in palette.spans
             ),
         ),
         joined('<span style="left:{:.2f}%">{}</span>', ticks),
+    )
+
+
+def series_key(colours: Mapping[str, str]) -> Markup:
+    return joined(
+        '<span class="series-key"><i class="dot" style="background:{1}"></i>{0}</span>',
+        colours.items(),
     )
 
 
@@ -79,8 +83,11 @@ def analogs(found: xr.Dataset, dates: np.ndarray) -> Markup:
     return table(head, map(list, rows))
 
 
-def parameters(fit: xr.Dataset) -> Markup:
-    """The single numbers of a fit, and beneath them a row for each kind of member."""
+def parameters(fit: xr.Dataset, *, roomy: bool = False) -> Markup:
+    """The single numbers of a fit, and beneath them a row for each kind of member.
+
+    Where they have a card to themselves, `roomy` spells out what each means.
+    """
 
     def named(name: object) -> Cell:
         meaning = fit[name].attrs.get("long_name", "")
@@ -95,10 +102,15 @@ def parameters(fit: xr.Dataset) -> Markup:
         return f"{value:z,.{3 * (abs(value) < 999)}f}".removesuffix(".000").replace("-", "−")
 
     single = ((*named(name), figure(value)) for name, value in fit.items() if not value.ndim)
+    names = [name for name, value in fit.items() if value.dims == ("member",)]
+    if roomy and not names:
+        return Markup('<dl class="meanings">{}</dl>').format(
+            joined("<div><dt>{0}<small>{1}</small></dt><dd>{3}</dd></div>", single)
+        )
     html = Markup('<p class="facts">{}</p>').format(
         joined('<span title="{1}" class="{2}">{0} <b>{3}</b></span>', single)
     )
-    if names := [name for name, value in fit.items() if value.dims == ("member",)]:
+    if names:
         alike: dict[tuple, list[str]] = {}
         for i, member in enumerate(fit["member"].values.tolist()):
             alike.setdefault(tuple(figure(fit[name][i]) for name in names), []).append(member)

@@ -12,7 +12,9 @@ import param
 from markupsafe import Markup
 from panel.custom import JSComponent
 
+from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.camera import Camera
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress
 
@@ -69,11 +71,13 @@ class Card:
     """A titled part of the page. It loads off the page's thread, and draws on it."""
 
     uses: ClassVar[tuple[str, ...]] = ()  # the parts of a selection that it loads anew for
+    pictured: ClassVar[bool] = True  # whether it can be saved as a PNG
 
     def __init__(self, kind: str, *content: pn.viewable.Viewable) -> None:
         self._heading, self._message = Text("heading"), Text("message")
         self._content = box("content", *content)
-        self.view = box(f"card {kind}", self._heading, self._message, self._content)
+        self._camera = Camera()
+        self.view = box(f"card {kind}", self._heading, self._message, self._content, self._camera)
         self._key: tuple | None = None
         self._drawn = False
 
@@ -88,6 +92,14 @@ class Card:
         """Follow a change that needs no loading, such as a step in time."""
 
     def title(self, selection: Selection) -> str:
+        return ""
+
+    def picture_facts(self, selection: Selection) -> list[str]:
+        """What its PNG says beneath it, the quantity first."""
+        return captions.facts(selection, self.uses)
+
+    def picture_key(self, selection: Selection) -> str:
+        """A legend for its PNG, if the page has that outside the card."""
         return ""
 
     def head(self, selection: Selection, note: str = "", title: str = "") -> None:
@@ -116,6 +128,7 @@ class Card:
                 with pn.io.hold():
                     self._show(selection, "")
                     self.draw(selection, data)
+                    self._describe(selection)
             except TrueplumeError as error:
                 self._show(selection, str(error))
             except Exception:
@@ -126,6 +139,12 @@ class Card:
             with pn.io.hold():
                 self.step(selection)
 
+    def _describe(self, selection: Selection) -> None:
+        title = self.title(selection) or type(self).__name__
+        name = captions.file_name(selection, title, dated="cycle" in self.uses)
+        facts, key = self.picture_facts(selection), self.picture_key(selection)
+        self._camera.describe(selection, name, facts, key)
+
     def _key_of(self, selection: Selection) -> tuple:
         return selection.key("units", "look", *self.uses)
 
@@ -134,6 +153,7 @@ class Card:
         self._message.say(message)
         self._message.visible = bool(message)
         self._content.visible = self._drawn = not message
+        self._camera.visible = self.pictured and self._drawn
 
 
 class Together(Card):

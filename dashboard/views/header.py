@@ -1,20 +1,38 @@
-"""The top of the page: the tabs, how fresh the data is, and the theme."""
+"""The top of the page: the tabs, how fresh the data is, the colours, and the ways to share."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import param
 from markupsafe import Markup
+from panel.custom import JSComponent
 
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.look import LOOKS
 from trueplume.dashboard.plots.tables import joined
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.state import search
+from trueplume.dashboard.views.briefing import Briefing
 from trueplume.dashboard.views.cards import Choose, Text, box
-from trueplume.dashboard.views.widgets import switch
+from trueplume.dashboard.views.widgets import script, switch
 from trueplume.engine.pipeline import shift
 
 _BRAND = Markup('<img src="web/logo.svg" alt=""><h1>Trueplume</h1>')
+
+
+class Share(JSComponent):
+    search = param.String(doc="What reopens the view, also after the next cycle has come.")
+    assist = param.Boolean(False)
+    _esm = script("share.js")
+
+    def __init__(self, choose: Choose) -> None:
+        super().__init__(margin=0, css_classes=["share"])
+        self._choose = choose
+
+    def _handle_msg(self, data: Any) -> None:
+        self._choose(palette="assist" * bool(data["assist"]))
 
 
 class Header:
@@ -25,7 +43,9 @@ class Header:
         self._look = switch(looks, lambda look: choose(look=look), "looks")
         brand, self._status = Text("brand"), Text("status")
         brand.say(_BRAND)
-        self.view = box("header", brand, self._tabs.view, self._status, self._look.view)
+        self._share, self._briefing = Share(choose), Briefing()
+        tools = box("group", self._look.view, self._share)
+        self.view = box("header", brand, self._tabs.view, self._status, tools, self._briefing)
 
     def mark(self, tab: str, look: str) -> None:
         self._tabs.show(one_of(tab, self._names))
@@ -33,6 +53,8 @@ class Header:
 
     def show(self, selection: Selection) -> None:
         self.mark(selection.asked.tab, selection.asked.look)
+        self._share.param.update(search=search(selection.pinned), assist=selection.look.assist)
+        self._briefing.show(selection)
         now = np.datetime64("now", "h")
         fresh = selection.remember(
             f"freshness at {now}", (), lambda: shift.freshness(selection.subject, now)
@@ -50,4 +72,6 @@ class Header:
             last = selection.clock.label(fresh.last_observed, daily=daily)
             reporting = f"{fresh.reporting:,} of {fresh.monitors:,} monitors reporting"
             chips += [("", "", f"Observed to {last}"), ("", "In the last observed day", reporting)]
-        self._status.say(joined('<span class="{}" title="{}">{}</span>', chips))
+        kinds = ([chip for chip in chips if bool(chip[0]) == loud] for loud in (True, False))
+        rows = (joined('<span class="{}" title="{}">{}</span>', each) for each in kinds)
+        self._status.say(joined("<p>{}</p>", zip(rows)))

@@ -1,15 +1,15 @@
 """The uncertainty of one cycle: maps, a station's fan and density, and the fit behind them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import panel as pn
 import xarray as xr
 
+from trueplume.dashboard.briefing import captions
+from trueplume.dashboard.briefing.questions import Answers, answers, asked, question, threshold
 from trueplume.dashboard.plots import odds as plots
-from trueplume.dashboard.plots import palette, tables, words
-from trueplume.dashboard.plots.canvas import thinning
+from trueplume.dashboard.plots import tables, words
 from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Chart, Choose, Tab, Text, box
@@ -17,9 +17,10 @@ from trueplume.dashboard.views.maps import Scene, explanation, scene_of
 from trueplume.dashboard.views.station import Series, station_of
 from trueplume.dashboard.views.timebar import Slider, nearest
 from trueplume.dashboard.views.widgets import Control, menu, switch
+from trueplume.engine.distributions import Distribution, Ensemble
+from trueplume.engine.distributions.ensemble import bandwidth
 from trueplume.engine.methods.calibration import Calibration
 from trueplume.engine.pipeline import odds
-from trueplume.engine.pipeline.odds import Question
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
@@ -27,55 +28,7 @@ from trueplume.engine.schema.units import printed
 KINDS = {"Chance above": "above", "Chance below": "below", "Quantile": "quantile"}
 KINDS |= {"One member": "member"}
 PERCENTS = (5, 10, 25, 50, 75, 90, 95)
-CHANCES = np.array([5.0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95])
 ONE_CASE = ("cycle", "time", "method", "statistic", "clock")
-
-
-def _number(text: str, usual: float) -> float:
-    with suppress(ValueError):
-        if np.isfinite(number := float(text)):
-            return number
-    return usual
-
-
-def threshold(selection: Selection) -> Question:
-    """Frost and the like are asked about from below."""
-    subject, variable = selection.subject, selection.variable
-    usual = selection.remember(
-        "threshold",
-        ("cycle", "units"),
-        lambda: odds.usual_threshold(subject, selection.cycle, variable),
-    )
-    level, side = _number(selection.asked.threshold, usual), selection.asked.show
-    if side not in ("above", "below"):
-        cold = (
-            "degC" in (variable.units, *variable.other_units)
-            and variable.convert(level, "degC") < 1
-        )
-        side = "below" if cold else "above"
-    return Question(side, level, selection.units)
-
-
-def question(selection: Selection) -> Question:
-    asked = selection.asked
-    if asked.show == "quantile" or selection.variable.circular:
-        percent = np.clip(_number(asked.quantile, 90), 1, 99)
-        return Question("quantile", percent / 100, selection.units)
-    if asked.show == "member":
-        return Question("member", int(np.clip(_number(asked.member, 1), 1, 1000)), selection.units)
-    return threshold(selection)
-
-
-def _asked(selection: Selection, about: Question) -> str:
-    label, unit = selection.variable.label, printed(about.unit)
-    if about.is_chance:
-        return f"{label}: chance {about.kind} {about.number:g} {unit} (%)"
-    what = (
-        f"{100 * about.number:g}% quantile"
-        if about.kind == "quantile"
-        else f"member {about.number}"
-    )
-    return f"{label}: {what} ({unit})"
 
 
 def _step(selection: Selection, progress: Progress) -> tuple[Scene, int]:
@@ -86,6 +39,15 @@ def _step(selection: Selection, progress: Progress) -> tuple[Scene, int]:
         raise TrueplumeError(f"{error} Choose an analog or an ensemble method.") from None
     scene = scene_of(selection, progress)
     return scene, nearest(selection, scene.leads, bool(selection.statistic))
+
+
+def _tails(spread: Distribution, selection: Selection) -> list[float]:
+    """Where an ensemble's smoothed density has died away."""
+    if not isinstance(spread, Ensemble) or selection.variable.circular:
+        return []
+    reach = 2.5 * float(spread.std()) * bandwidth(max(float(spread.values.count()), 1))
+    ends = spread.quantile([0, 1]).values + np.array([-reach, reach])
+    return selection.shown(ends).tolist()
 
 
 class Probability(Tab):
@@ -141,36 +103,18 @@ class Chances(Card):
         strip = box("strip", self._slider.view)
         super().__init__("chances", self._atlas.view, self._legend, strip, self._note)
 
-    def load(self, selection: Selection, progress: Progress) -> tuple[Scene, int, list, list]:
-        (scene, position), about = _step(selection, progress), question(selection)
-        subject, cycle, statistic = selection.subject, selection.cycle, selection.statistic
-        points, fields, lead = [], [], scene.leads[position]
-        for name, run in {"raw": subject.run("raw"), "corrected": selection.run}.items():
-            points.append(np.full(scene.stations.sizes["station"], np.nan))
-            if len(points[-1]) and not (scene.grid and about.kind == "member"):
-                spread = odds.at_stations(run, cycle, lead, statistic)
-                points[-1] = about.answer(spread, subject.variable).values
-            if scene.grid:
-                centre = scene.grid[name].isel(lead=[position]).rename(subject.variable.name)
-                cells = thinning(subject.grids.outline(cycle))
-                fields.append(odds.on_grid(run, centre, statistic, about, progress, **cells))
-        return scene, position, points, fields
+    def load(self, selection: Selection, progress: Progress) -> tuple[Scene, Answers]:
+        scene, position = _step(selection, progress)
+        return scene, answers(selection, scene, position, progress)
 
-    def draw(self, selection: Selection, data: tuple[Scene, int, list, list]) -> None:
-        (scene, position, points, fields), about = data, question(selection)
-        observed = selection.shown(scene.stations["observed"].values[:, position])
-        if about.is_chance:
-            points, fields = ([100 * values for values in each] for each in (points, fields))
-            happened = observed > about.number if about.kind == "above" else observed < about.number
-            dots, unit = np.where(np.isnan(observed), np.nan, 100 * happened), "%"
-            colours = palette.banded(CHANCES, "PuBu" if about.kind == "below" else "RdPu")
-        else:
-            dots, unit, colours = observed, printed(selection.units), scene.palettes(selection)[0]
+    def draw(self, selection: Selection, data: tuple[Scene, Answers]) -> None:
+        (scene, (points, fields, observed, dots, colours)), about = data, question(selection)
+        unit = "%" if about.is_chance else printed(selection.units)
         self._atlas.lay_out(selection, scene.canvas, scene.stations["station"].values)
         self._atlas.entitle(selection)
         self._atlas.colour_by([colours] * 2, unit)
         self._atlas.paint(fields, points, [dots] * 2, (observed, points[1], points[0]))
-        self._legend.say(tables.legend(colours, _asked(selection, about)))
+        self._legend.say(tables.legend(colours, asked(selection, about)))
         self._slider.show(selection, scene.leads, scene.partial)
         key = "● Dark where it happened" if about.is_chance else "● Observed"
         self._note.say(explanation(selection, scene, key, in_aqi_colours=bool(colours.names)))
@@ -199,9 +143,12 @@ class Density(Card):
         )
         seen = scene.stations["observed"].reindex(station=[station]).values[0, position]
         observed = float(selection.shown(seen))
-        curves = odds.curves(spread, raw, own, selection.units, [observed])
+        curves = odds.curves(
+            spread, raw, own, selection.units, [observed, *_tails(spread, selection)]
+        )
         chances = [np.nan if own.circular else float(about.answer(d, own)) for d in (spread, raw)]
-        return curves.assign_attrs(observed=observed, chances=chances)
+        valid = captions.valid(selection, scene.leads[position])
+        return curves.assign_attrs(observed=observed, chances=chances, valid=valid)
 
     def draw(self, selection: Selection, data: xr.Dataset) -> None:
         about, variable, look = threshold(selection), selection.variable, selection.look
@@ -212,7 +159,7 @@ class Density(Card):
         title = (
             f"{corrected} chance {about.kind} {about.number:g} {printed(about.unit)} (raw {raw})"
         )
-        notes = ["Density and cumulative chance", "dashed: the threshold"]
+        notes = [data.attrs["valid"], "density and cumulative chance", "dashed: the threshold"]
         notes += ["thin curves: weighted members"] * (data.sizes.get("component", 0) > 1)
         notes += [f"bar: {words.chance(float(data['mass']))} chance of zero"] * bool(
             data["mass"] > 0.005
@@ -244,8 +191,7 @@ class Fit(Card):
             labels = {"xlabel": curve.x.format(unit), "ylabel": curve.y.format(unit)}
             plot = plots.fitted(curve.training, curve.fitted, selection.look, **labels)
             self._chart.show(plot, (curve.x, unit, selection.look))
-        self._table.say(tables.parameters(data))
+        self._table.say(tables.parameters(data, roomy=curve is None))
         where = "this station" if "station" in data.coords else "all stations"
-        self.head(
-            selection, f"For {where} at this lead, in {unit}. Point at a name for its meaning."
-        )
+        hint = " Point at a name for its meaning." * ("explained" in self._table.html)
+        self.head(selection, f"For {where} at this lead, in {unit}.{hint}")

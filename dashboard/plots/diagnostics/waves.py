@@ -7,9 +7,10 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 from bokeh.models import CustomJSHover, HoverTool
+from markupsafe import Markup
 from matplotlib.colors import to_hex, to_rgba_array
 
-from trueplume.dashboard.plots import palette, scores
+from trueplume.dashboard.plots import palette, scores, tables
 from trueplume.dashboard.plots.look import Look, chart
 from trueplume.engine.diagnostics.warping import WEEK
 from trueplume.engine.diagnostics.wavelets import VOICES, Spectrum
@@ -24,6 +25,10 @@ _AS_PERIOD = """
     const hours = 2 ** value
     return hours < 48 ? `${hours.toFixed(0)} h` : `${(hours / 24).toFixed(1)} days`
 """
+
+
+def power_legend() -> Markup:
+    return tables.legend(PERCENT, "Power (% of variance)")
 
 
 def aligned(start: np.datetime64, end: np.datetime64) -> dict[str, Any]:

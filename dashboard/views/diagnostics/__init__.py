@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from trueplume.dashboard.plots import tables
-from trueplume.dashboard.plots.diagnostics.waves import PERCENT
+from trueplume.dashboard.plots.diagnostics.waves import power_legend
 from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.cards import Card, Choose, Tab, Text, Together, box
 from trueplume.dashboard.views.diagnostics import (
@@ -41,7 +40,7 @@ class Diagnostics(Tab):
         self._week = menu("Week", lambda day: choose(week=day), "week")
         self._measure = switch(outlook.MEASURES, lambda name: choose(measure=name), "", "Map of")
         self._legend = Text("power")
-        self._legend.say(tables.legend(PERCENT, "Power (% of variance)"))
+        self._legend.say(power_legend())
         controls = (
             self._section,
             self._start,

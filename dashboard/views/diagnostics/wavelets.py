@@ -59,6 +59,9 @@ class Scalogram(base.AtStation):
         titles = {"corrected": f"Forecast by {label}", "error": f"Error of {label}"}
         return titles.get(self._name, f"Observed at {base.station_name(selection)}")
 
+    def picture_key(self, selection: Selection) -> str:
+        return waves.power_legend()
+
     def load(self, selection: Selection, progress: Progress) -> Picture:
         site = base.site(selection, progress)
         require_power(site.spectra["observed"])

@@ -1,28 +1,26 @@
 """What the verification's cards share: the period, the methods and their common cases."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from trueplume.dashboard.briefing.captions import scored_dates as dates
 from trueplume.dashboard.plots import tables, words
+from trueplume.dashboard.plots.look import hidden_legend
 from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.cards import Card, Chart, Text, box
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import verify
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import DAY
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.variables import Statistic
 from trueplume.engine.verification import SCORES, Sample, Tally
 
 USES: tuple[str, ...] = ("method", "compare", "start", "end", "area", "units", "statistic")
-USUAL_DAYS = 365
 FEW_DAYS = 100
 _SCORES = (
     "rmse",
@@ -34,18 +32,6 @@ _SCORES = (
     "skill_raw",
     "skill_persistence",
 )
-
-
-def dates(selection: Selection) -> list[date]:
-    """Those asked for, or else the last year of the cycles that the run was made for."""
-    cycles = selection.subject.cycles
-    made = cycles[selection.run.period.holds(cycles)]
-    first, last = (made if len(made) else cycles)[[0, -1]]
-    ends = np.array([max(first, last - (USUAL_DAYS - 1) * DAY), last], "datetime64[D]").tolist()
-    for position, text in enumerate((selection.asked.start, selection.asked.end)):
-        with suppress(ValueError):
-            ends[position] = date.fromisoformat(text)
-    return ends
 
 
 def rivals(selection: Selection) -> list[str]:
@@ -180,7 +166,11 @@ class Charts(Scored):
         self.charts = [Chart() for _ in range(most)]
         super().__init__(kind, box(f"charts {way}", *(chart.view for chart in self.charts)))
 
+    def picture_key(self, selection: Selection) -> str:
+        return self._hidden_legend
+
     def show(self, plots: Sequence) -> None:
+        self._hidden_legend = tables.series_key(hidden_legend(plots[0]) if plots else {})
         for position, chart in enumerate(self.charts):
             chart.view.visible = position < len(plots)
             if chart.view.visible:

@@ -37,7 +37,7 @@ class Tallied(base.Scored):
         return base.tally(selection, progress)
 
 
-class ByThreshold(Tallied):
+class ByThreshold(thresholds.OfExceedances, Tallied):
     uses = (*base.USES, "threshold")
 
     def tally(self, selection: Selection, progress: Progress) -> Tally:

@@ -48,6 +48,8 @@ def cards(choose: Choose) -> list[Card]:
 
 
 class File(base.Scored):
+    pictured = False
+
     def __init__(
         self,
         name: str,

@@ -1,6 +1,7 @@
 """How well exceedances were forecast."""
 
 from contextlib import suppress
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,17 @@ def _scores(selection: Selection, progress: Progress) -> pd.DataFrame:
     )
 
 
-class Contingency(base.Table):
+class OfExceedances(base.Scored):
+    def picture_facts(self, selection: Selection) -> list[str]:
+        scored = copy(selection)
+        scored.statistic = statistic(selection)
+        facts = super().picture_facts(scored)
+        if "threshold" in self.uses:
+            facts[0] += f", above {chosen(selection):g}"
+        return facts
+
+
+class Contingency(OfExceedances, base.Table):
     uses = (*base.USES, "threshold")
 
     def title(self, selection: Selection) -> str:
@@ -80,7 +91,7 @@ class Contingency(base.Table):
         self.show_scores(selection, data, list(THRESHOLD), "best in bold", counts=COUNTS)
 
 
-class ByThreshold(base.Charts):
+class ByThreshold(OfExceedances, base.Charts):
     def __init__(self, score: str) -> None:
         self._score = score
         super().__init__(score)

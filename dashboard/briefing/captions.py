@@ -1,0 +1,107 @@
+"""What an image must say of itself to stand alone."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+
+from trueplume.dashboard.plots import palette, words
+from trueplume.dashboard.plots.words import Clock
+from trueplume.dashboard.selection import Selection
+from trueplume.engine.aqi.daily import STATISTICS
+from trueplume.engine.methods import as_text
+from trueplume.engine.pipeline.sources import AIRNOW_TERMS, uses_airnow
+from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema.units import printed
+
+USUAL_DAYS = 365
+
+
+def scored_dates(selection: Selection) -> list[date]:
+    """Those asked for, or else the last year of the cycles that the run was made for."""
+    cycles = selection.subject.cycles
+    made = cycles[selection.run.period.holds(cycles)]
+    first, last = (made if len(made) else cycles)[[0, -1]]
+    ends = np.array([max(first, last - (USUAL_DAYS - 1) * DAY), last], "datetime64[D]").tolist()
+    for position, text in enumerate((selection.asked.start, selection.asked.end)):
+        with suppress(ValueError):
+            ends[position] = date.fromisoformat(text)
+    return ends
+
+
+def averaging(selection: Selection) -> str:
+    if selection.statistic:
+        name = STATISTICS[selection.statistic]
+        return name if name.startswith("24") else f"daily {name}"
+    stamps = {"start": "hourly mean", "end": "over the period to the valid time"}
+    return stamps.get(selection.variable.stamp, "at the valid time")
+
+
+def quantity(selection: Selection) -> str:
+    return f"{selection.variable.label} ({printed(selection.units)}), {averaging(selection)}"
+
+
+def cycle(selection: Selection) -> str:
+    return f"Cycle {Clock().label(selection.cycle)}"
+
+
+def valid(selection: Selection, lead: int) -> str:
+    daily = bool(selection.statistic)
+    when = selection.clock.label(selection.cycle + lead * HOUR, daily=daily)
+    return when if daily else f"{when} (+{lead} h)"
+
+
+def method(selection: Selection) -> str:
+    """With the settings that are not its defaults."""
+    run = selection.run
+    changes = ", ".join(f"{k}={as_text(v)}" for k, v in run.changes.items() if k != "cutoff")
+    label = run.label + f" ({changes})" * bool(changes)
+    if not selection.subject.has_model:
+        return f"No model: forecast by {label}"
+    return "Raw model, not corrected" if run.method.name == "raw" else f"Corrected by {label}"
+
+
+def place(selection: Selection) -> str:
+    """The chosen station."""
+    name = selection.subject.stations["name"].get(selection.station, "")
+    return name if name in ("", selection.station) else f"{name} ({selection.station})"
+
+
+def edition(selection: Selection) -> str:
+    """Of the AQI, for a variable that has one."""
+    scale = selection.workspace.aqi_scale
+    if not palette.categories(selection.variable, scale):
+        return ""
+    assisted = selection.look.assist and any(each.assist for each in scale.categories)
+    return scale.name + ", colour-vision colours" * assisted
+
+
+def credit(selection: Selection) -> str:
+    return AIRNOW_TERMS * selection.remember("credit", (), lambda: uses_airnow(selection.workspace))
+
+
+def file_name(selection: Selection, what: str, *, dated: bool = True) -> str:
+    when = np.datetime_as_string(selection.cycle, "h") + "Z" if dated else ""
+    return re.sub(r"\W+", "-", f"{selection.variable.name} {what[:60].lower()} {when}").strip("-")
+
+
+def facts(selection: Selection, uses: Collection[str]) -> list[str]:
+    """For an image that depends on these parts of a selection."""
+    found = [
+        quantity(selection) if "statistic" in uses else words.heading(selection.variable),
+        place(selection) * ("station" in uses),
+        selection.area * ("area" in uses),
+        cycle(selection) * ("cycle" in uses),
+    ]
+    if "start" in uses:
+        first, last = (words.date(np.datetime64(day)) for day in scored_dates(selection))
+        found.append(f"Cycles of {first} to {last}")
+    if selection.statistic and "statistic" in uses:
+        found.append("Days are in local standard time")
+    elif "clock" in uses:
+        found.append(f"Times in {selection.clock.name}")
+    if len({each.source for each in selection.subjects}) > 1 and selection.subject.has_model:
+        found.append(f"Source: {selection.subject.source}")
+    return list(filter(None, [*found, method(selection), edition(selection)]))
