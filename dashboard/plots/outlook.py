@@ -18,7 +18,7 @@ from trueplume.engine.schema.period import stamp
 from trueplume.engine.schema.units import printed
 
 CHANCES = palette.banded(np.array([0.1, 0.3, 0.5, 0.7, 0.9]), "BuPu")
-SUREST = 0.05  # no chance is given as nearer to 0 or 1 than this, or than one member
+SUREST = (0.05, 0.1, 0.2, 0.5)  # how near to 0 or 1 a chance can be told, by the number of members
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Day:
     part: bool  # in every area
     tally: list[Badge]  # how many areas are in each category, the worst first
     summary: str
+    worst: tuple[str, Badge] | None = None  # the area with the highest index
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Board:
     rows: list[Row]
     legend: list[Badge]
     footnotes: list[str]
+    notices: list[str]  # those of the footnotes that tell of something amiss
+    is_current: bool = True  # false for an older cycle, whose `now` is its own time
 
 
 def describe(table: pd.DataFrame, look: Look, zone: str = "") -> Board:
@@ -132,6 +135,8 @@ def describe(table: pd.DataFrame, look: Look, zone: str = "") -> Board:
         rows,
         legend(scale, look) if scale else [],
         _footnotes(table, event),
+        about["notes"],
+        about["today"] is not None,
     )
 
 
@@ -154,7 +159,7 @@ def legend(scale: Scale, look: Look) -> list[Badge]:
 
 def chance(probability: float, members: float = np.inf) -> str:
     """Members that all agree are no certainty."""
-    least = max(SUREST, 1 / members) if members > 1 else SUREST
+    least = next((step for step in SUREST if step * members >= 1), SUREST[-1])
     if min(probability, 1 - probability) < least - 1e-6:
         return f"<{least:.0%}" if probability < 0.5 else f">{1 - least:.0%}"
     return words.chance(probability)
@@ -190,12 +195,15 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
     if scale:
         main, raw = badge(scale, look, row.aqi), badge(scale, look, row.raw_aqi)
     else:
-        fill = CHANCES.colour(np.array(row.chance if odds else float(row.over))).item()
+        share = row.chance if odds else float(row.over)
+        fill = CHANCES.colour(np.array(share)).item() if share >= CHANCES.levels[0] else ""
         main = Badge(odds or ("Yes" if row.over else "No"), amount, fill)
         raw, amount, odds = Badge(words.number(row.raw_value)), "", ""
     marks = {"part day": row.part_day, f"{row.observed_hours} h observed": row.observed_hours}
     marks["uncorrected"] = row.uncorrected
     extreme = "worst" if scale else "lowest" if about["side"] == "below" else "highest"
+    extreme += " ahead" * bool(row.observed_hours)
+    extreme += " by" * (about["variables"][row.variable].stamp == "end")
     issued = getattr(row, "issued", "")
     return Cell(
         main,
@@ -205,7 +213,7 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
         odds,
         raw,
         tuple(mark for mark, applies in marks.items() if applies),
-        row.doubt,
+        row.doubt.replace(raw.name, raw.short),
         badge(scale, look, name=issued) if issued else Badge(""),
         *((row.action_day, row.note, row.author) if issued else (False, "", "")),
         row=row,
@@ -228,7 +236,7 @@ def _day(
     rows = [cell.row for cell in cells if cell.row]
     counts, scale = Counter(row.category for row in rows), about["scale"]
     key = legend(scale, look)[::-1] if scale else []
-    over = sum(row.over for row in rows)
+    over, highest = sum(row.over for row in rows), max(rows, key=lambda row: row.aqi)
     return Day(
         np.datetime_as_string(date, "D").item(),
         day_title(date),
@@ -236,6 +244,7 @@ def _day(
         all(row.part_day for row in rows),
         [Badge(str(counts[each.name]), each.name, each.fill) for each in key if counts[each.name]],
         f"{over or 'none'} of {len(rows)} {event}",
+        (highest.area, badge(scale, look, highest.aqi)) if scale and len(rows) > 1 else None,
     )
 
 
@@ -244,7 +253,9 @@ def _footnotes(table: pd.DataFrame, event: str) -> list[str]:
     site = "monitor and pollutant" if len(about["variables"]) > 1 else "monitor"
     notes = [f"The worst {site} sets each day, which is in local standard time."]
     if table["chance"].notna().any():
-        notes.append(f"The chance {event} is that of the likeliest one, so the area's is no lower.")
+        notes.append(
+            f"The chance {event} is the highest at any one {site}; that of the whole area is no lower."
+        )
     else:
         notes.append("This method gives one value, and so no chance.")
     if about["scale"] and table["now_value"].notna().any():

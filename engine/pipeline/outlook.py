@@ -1,25 +1,30 @@
 """The outlook: for each area and day, the worst that one cycle expects there."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from trueplume.engine.pipeline import areas, fresher, odds, outlook_areas, outlook_sites, writers
+from trueplume.engine.pipeline import (
+    areas,
+    odds,
+    outlook_areas,
+    outlook_runs,
+    outlook_sites,
+    writers,
+)
 from trueplume.engine.pipeline.odds import Question
 from trueplume.engine.pipeline.outlook_areas import action_level
+from trueplume.engine.pipeline.outlook_runs import chosen, with_companions
 from trueplume.engine.pipeline.outlook_sites import Watch, table_of
-from trueplume.engine.pipeline.runs import Run, Settings, Subject, forecasting_sources
-from trueplume.engine.pipeline.shift import freshness
+from trueplume.engine.pipeline.runs import Run, Settings
 from trueplume.engine.pipeline.stations import some_of
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import DAY, HOUR, TIME
-from trueplume.engine.schema.period import Moment, Period, stamp
+from trueplume.engine.schema.layout import TIME
+from trueplume.engine.schema.period import Moment, stamp
 from trueplume.engine.schema.progress import Progress, part, silent
-from trueplume.engine.schema.variables import CATALOGUE, Variable
-from trueplume.engine.spatial.zones import zone_names
+from trueplume.engine.schema.variables import Variable
 from trueplume.engine.workspace import Workspace, issued
 from trueplume.engine.workspace.folder import Location
 from trueplume.engine.workspace.issued import Entry
@@ -28,11 +33,11 @@ COLUMNS = [
     *("area", "date", "category", "aqi", "variable", "value", "units", "station", "monitor"),
     *("worst_time", "zone", "chance", "members", "over", "raw_category", "raw_aqi", "raw_variable"),
     *("raw_value", "part_day", "observed_hours", "uncorrected", "standing", "doubt", "monitors"),
-    *("now_category", "now_aqi", "now_variable", "now_value", "now_monitor", "now_time"),
+    *("now_category", "now_aqi", "now_variable", "now_value", "now_station", "now_monitor"),
+    "now_time",
 ]
 ISSUED = {"category": "issued", "action_day": "action_day", "note": "note", "author": "author"}
 _UNLESS_GIVEN = {"chance": np.nan, "members": np.nan, "observed_hours": 0, "uncorrected": False}
-OLDEST_COMPANION = DAY
 
 
 def outlook(
@@ -53,7 +58,7 @@ def outlook(
     Without a variable, the highest index of all pollutants sets each row. Weather, or a variable
     with a threshold `above` or `below`, gets the chance of passing that and no index.
     """
-    place = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+    place = Workspace(workspace)
     run, at = chosen(place, variable, cycle, method, settings, source)
     if above is not None and below is not None:
         raise TrueplumeError("Give one threshold, either --above or --below.")
@@ -66,56 +71,6 @@ def outlook(
     return with_issued(place, of_runs(runs, at, question, shown.units, progress))
 
 
-def chosen(
-    workspace: Workspace,
-    variable: str | None = None,
-    cycle: Moment = None,
-    method: str | None = None,
-    settings: Settings | None = None,
-    source: str | None = None,
-) -> tuple[Run, np.datetime64]:
-    """The run and cycle that the page would open with, as far as they are not given."""
-    names = [variable] if variable else pollutants(workspace) or _in_order(workspace)[:1]
-    if not names:
-        raise TrueplumeError("There are no forecasts or observations yet. Ingest some.")
-    period, subjects = Period.of(cycle, cycle), []
-    for name in names:
-        with suppress(*[] if name == names[-1] and not subjects else [TrueplumeError]):
-            subjects.append(Subject.of(workspace, name, source))
-    subject = max(subjects, key=lambda each: each.cycles[period.holds(each.cycles)][-1:].tolist())
-    subject.require_forecasts(period)
-    at = subject.cycles[period.holds(subject.cycles)][-1]
-    stored = [name for name in subject.records() if name != "raw"]
-    usual = subject.usual_method if subject.usual_method in stored or not stored else stored[-1]
-    run = subject.latest_run(method or usual, settings)
-    return (at == subject.cycles[-1] and fresher.find(run)) or run, at
-
-
-def pollutants(workspace: Workspace) -> list[str]:
-    """Those with an index that a model forecasts or, without any model, that are observed."""
-    scale = workspace.aqi_scale
-    found = [name for name in _in_order(workspace) if table_of(workspace.variable(name), scale)]
-    return [name for name in found if forecasting_sources(workspace, name)] or found
-
-
-def with_companions(run: Run, cycle: np.datetime64) -> list[Run]:
-    """The run, and that of each other pollutant by the same method and source if it can be."""
-    workspace, runs = run.subject.workspace, [run]
-    if not table_of(run.variable, workspace.aqi_scale):
-        return runs
-    for name in (name for name in pollutants(workspace) if name != run.variable.name):
-        sources = forecasting_sources(workspace, name)
-        source = run.subject.source if run.subject.source in sources else next(iter(sources), None)
-        subject = Subject.of(workspace, name, source)
-        try:
-            other = subject.latest_run(run.method.name)
-        except TrueplumeError:
-            other = subject.latest_run(subject.usual_method)
-        is_fresher = isinstance(run, fresher.Fresher) and cycle >= subject.cycles[-1]
-        runs.append((is_fresher and fresher.find(other)) or other)
-    return runs
-
-
 def of_runs(
     runs: Sequence[Run],
     cycle: np.datetime64,
@@ -125,49 +80,39 @@ def of_runs(
     *,
     quickly: bool = False,
 ) -> pd.DataFrame:
-    """The guidance alone. `units` are the first run's. `quickly` leaves out chances and doubts.
+    """The guidance alone, with all that describes it in `attrs`. `units` are the first run's.
 
-    A run that lacks the cycle gives its latest of the day before, or is named in `attrs["notes"]`.
+    `quickly` leaves out places, chances, warnings and current conditions.
     """
-    first, workspace, scale = (
-        runs[0],
-        runs[0].subject.workspace,
-        runs[0].subject.workspace.aqi_scale,
-    )
-    shown = {run.variable.name: run.variable for run in runs}
-    shown[first.variable.name] = first.variable.in_units(units or first.variable.units)
-    if question is None and not table_of(first.variable, scale):
-        level = odds.usual_threshold(first.subject, cycle, shown[first.variable.name])
-        question = Question("above", level, shown[first.variable.name].units)
-    watches, notes = _watches(runs, cycle, question)
+    first, workspace = runs[0], runs[0].subject.workspace
+    scale, shown = workspace.aqi_scale, {run.variable.name: run.variable for run in runs}
+    variable = shown[first.variable.name] = first.variable.in_units(units or first.variable.units)
+    if question is None and not table_of(variable, scale):
+        usual = odds.usual_threshold(first.subject, cycle, variable)
+        question = Question("above", usual, variable.units)
     every, stations = areas.of_workspace(workspace), areas.network(workspace)
     members = outlook_areas.monitors(every, stations)
-    places = outlook_areas.places([a for a in every if a.name not in set(members["area"])])
-    tables, currents = [], []
-    for position, watch in enumerate(watches):
-        step = part(progress, position, len(watches))
-        sites = outlook_sites.at_monitors(watch, step, chances=not quickly)
-        found = [outlook_areas.of_monitors(sites, members)] if len(sites) else []
-        if len(gridded := outlook_sites.at_places(watch, places)):
-            found.append(gridded.assign(area=gridded["station"], station=""))
-        tables += [_converted(each, watch.run.variable, shown) for each in found]
-        if not quickly and len(now := outlook_sites.current(watch)):
-            currents.append(_converted(members.merge(now), watch.run.variable, shown))
-    if not sum(map(len, tables)):
+    monitored = set(members["area"])
+    places = outlook_areas.places([a for a in every if a.name not in monitored and not quickly])
+    for at in outlook_runs.recent_cycles(first.subject, cycle)[::-1]:
+        watches, notes = outlook_runs.watches(runs, at, question)
+        sites = _sites(watches, members, places, shown, progress, chances=not quickly)
+        if len(sites):
+            break
+    else:
         raise TrueplumeError(
-            f"The cycle of {stamp(cycle)} has no forecast in any area. "
+            f"The cycle of {stamp(cycle)} has no forecast of a day in any area. "
             "Choose another cycle, or define areas that hold some stations."
         )
-    sites = pd.concat(tables, ignore_index=True)
-    sites = sites.reindex(columns=sites.columns.union([*_UNLESS_GIVEN, "worst_time"]))
-    sites = sites.fillna(_UNLESS_GIVEN).astype({"uncorrected": bool, "worst_time": TIME})
+    if at != cycle:
+        notes.append(f"The cycle of {stamp(cycle)} reaches no day, so this is an earlier one.")
+    if unserved := set(places.index) - set(sites["area"]):
+        notes.append(f"No monitor, and no grid there in this cycle: {some_of(unserved)}.")
+
     below, level = watches[0].below, question.number if question else action_level(scale)
-    table = outlook_areas.combined(sites, below)
-    table = _described(table, members, stations, places)
-    if currents:
-        now = outlook_areas.worst(pd.concat(currents), ["area"], below).set_index("area")
-        now["monitor"] = now["station"].map(stations["name"])
-        table = table.join(now.add_prefix("now_"), "area")
+    table = outlook_areas.located(outlook_areas.combined(sites, below), members, stations, places)
+    if not quickly:
+        table = table.join(_now(watches, members, stations, shown), "area")
     table = table.reindex(columns=table.columns.union(COLUMNS))
     for kind in ("", "raw_", "now_"):
         table[f"{kind}category"] = scale.category(table[f"{kind}aqi"].to_numpy(float))
@@ -176,15 +121,15 @@ def of_runs(
     table["units"] = table["variable"].map({name: each.units for name, each in shown.items()})
     table = outlook_areas.with_doubts(table, scale, {} if quickly else _warnings(watches, table))
     table = table[COLUMNS].astype({"observed_hours": int, "now_time": TIME})
-    if unserved := sorted(set(places.index) - set(table["area"])):
-        notes.append(f"No monitor, and no grid in this cycle: {some_of(unserved)}.")
+    by_name = {watch.run.variable.name: watch for watch in watches}
     table.attrs = {
-        "cycle": cycle,
-        "issue_date": local_date(first.subject, cycle),
-        "today": _today(first.subject, cycle),
-        "variables": {w.run.variable.name: shown[w.run.variable.name] for w in watches},
-        "methods": {watch.run.variable.name: watch.run.label for watch in watches},
-        "statistics": {watch.run.variable.name: watch.statistic for watch in watches},
+        "cycle": at,
+        "issue_date": outlook_runs.local_date(first.subject, at),
+        "today": outlook_runs.today(first.subject, at),
+        "variables": {name: shown[name] for name in by_name},
+        "cycles": {name: watch.cycle for name, watch in by_name.items()},
+        "methods": {name: watch.run.label for name, watch in by_name.items()},
+        "statistics": {name: watch.statistic for name, watch in by_name.items()},
         "side": "below" if below else "above",
         "threshold": level,
         "scale": None if question else scale,
@@ -194,15 +139,9 @@ def of_runs(
     return table
 
 
-def local_date(subject: Subject, time: np.datetime64) -> np.datetime64:
-    """In the middle of the network."""
-    offset = int(np.nan_to_num(subject.stations["gmt_offset"].median())) * HOUR
-    return (time + offset).astype("datetime64[D]")
-
-
 def entries(workspace: Workspace, first: str = "", last: str = "9") -> list[Entry]:
     """Of those dates, less any saved after the workspace's clock."""
-    as_of, found = getattr(workspace, "as_of", None), issued.read(workspace.path, first, last)
+    as_of, found = workspace.as_of, issued.read(workspace.path, first, last)
     return [entry for entry in found if as_of is None or np.datetime64(entry.time) <= as_of]
 
 
@@ -217,10 +156,15 @@ def with_issued(workspace: Workspace, table: pd.DataFrame) -> pd.DataFrame:
 
 def as_csv(table: pd.DataFrame) -> str:
     """Of an outlook, of issued forecasts or of areas."""
-    table = table.assign(data="simulated") if table.attrs.get("simulated") else table.copy()
-    if "cycle" in table.attrs:
-        table = table.assign(cycle=table.attrs["cycle"])
-        table["method"] = table["variable"].map(table.attrs["methods"])
+    about, table = table.attrs, pd.DataFrame(table).copy()
+    if "cycles" in about:
+        table["cycle"] = table["variable"].map(about["cycles"])
+        table["method"] = table["variable"].map(about["methods"])
+        table["chance_of"] = (
+            f"{'aqi' if about['scale'] else 'value'} {about['side']} {about['threshold']:g}"
+        )
+    if about.get("simulated"):
+        table["data"] = "simulated"
     if "date" in table:
         table["date"] = table["date"].dt.strftime("%Y-%m-%d")
     for name in table.select_dtypes(["object", "str"]):
@@ -234,55 +178,47 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         temporary.write_text(as_csv(table), "utf-8")
 
 
-def _in_order(workspace: Workspace) -> list[str]:
-    held = workspace.variables()
-    return sorted(held, key=lambda name: [*CATALOGUE, *held].index(name))
-
-
-def _watches(
-    runs: Sequence[Run], cycle: np.datetime64, question: Question | None
-) -> tuple[list[Watch], list[str]]:
-    watches, notes = [], []
-    for run in runs:
-        cycles = run.subject.cycles
-        near = cycles[Period(cycle - OLDEST_COMPANION, cycle).holds(cycles)]
-        watches += [Watch(run, at, question) for at in near[-1:]]
-        if cycle not in near:
-            instead = f"is from {stamp(near[-1])}" if len(near) else "is left out"
-            notes.append(f"{run.variable.label} has no run of this cycle, and {instead}.")
-    return watches, notes
-
-
-def _converted(table: pd.DataFrame, variable: Variable, shown: dict[str, Variable]) -> pd.DataFrame:
-    names, units = {"value", "raw_value"} & set(table), shown[variable.name].units
-    return table.assign(**{name: variable.convert(table[name].to_numpy(), units) for name in names})
-
-
-def _described(
-    table: pd.DataFrame, members: pd.DataFrame, stations: pd.DataFrame, places: pd.DataFrame
+def _sites(
+    watches: Sequence[Watch],
+    members: pd.DataFrame,
+    places: pd.DataFrame,
+    shown: Mapping[str, Variable],
+    progress: Progress,
+    chances: bool,
 ) -> pd.DataFrame:
-    """Add the setting monitor's name and zone, and how many the area has."""
-    site = stations.reindex(table["station"]).set_axis(table.index)
-    site = site.combine_first(places.reindex(table["area"]).set_axis(table.index))
-    located = site.dropna(subset="lat")
-    zones = pd.Series(
-        zone_names(located["lat"].to_numpy(), located["lon"].to_numpy()), located.index
-    )
-    return table.assign(
-        monitor=site["name"].fillna(""),
-        zone=zones.reindex(table.index, fill_value="UTC"),
-        monitors=members["area"].value_counts().reindex(table["area"], fill_value=0).to_numpy(),
-    )
+    """A row for each area, site, date and variable. A place has no `station`."""
+    tables = [pd.DataFrame()]
+    for position, watch in enumerate(watches):
+        step = part(progress, position, len(watches))
+        if len(sites := outlook_sites.at_monitors(watch, step, chances=chances)):
+            tables.append(_converted(outlook_areas.of_monitors(sites, members), watch, shown))
+        if len(sites := outlook_sites.at_places(watch, places)):
+            tables.append(_converted(sites.assign(area=sites["station"], station=""), watch, shown))
+    found = pd.concat(tables, ignore_index=True)
+    found = found.reindex(columns=found.columns.union([*_UNLESS_GIVEN, "worst_time"]))
+    return found.fillna(_UNLESS_GIVEN).astype({"uncorrected": bool, "worst_time": TIME})
+
+
+def _now(
+    watches: Sequence[Watch],
+    members: pd.DataFrame,
+    stations: pd.DataFrame,
+    shown: Mapping[str, Variable],
+) -> pd.DataFrame:
+    """Each area's worst current conditions."""
+    found = ((watch, outlook_sites.current(watch)) for watch in watches)
+    tables = [_converted(members.merge(now), watch, shown) for watch, now in found if len(now)]
+    if not tables:
+        return pd.DataFrame(index=pd.Index([], str))
+    now = outlook_areas.worst(pd.concat(tables), ["area"], watches[0].below).set_index("area")
+    return now.assign(monitor=now["station"].map(stations["name"])).add_prefix("now_")
+
+
+def _converted(table: pd.DataFrame, watch: Watch, shown: Mapping[str, Variable]) -> pd.DataFrame:
+    variable, names = watch.run.variable, {"value", "raw_value"} & set(table)
+    units = shown[variable.name].units
+    return table.assign(**{name: variable.convert(table[name].to_numpy(), units) for name in names})
 
 
 def _warnings(watches: Sequence[Watch], table: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
     return {}
-
-
-def _today(subject: Subject, cycle: np.datetime64) -> np.datetime64 | None:
-    """The network's local date, if the cycle is the current one. Past data has no today."""
-    now = getattr(subject.workspace, "as_of", None) or np.datetime64("now")
-    state = freshness(subject, now)
-    if cycle < state.newest or state.overdue:
-        return None
-    return local_date(subject, state.newest + state.age)

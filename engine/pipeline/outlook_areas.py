@@ -8,7 +8,7 @@ import pandas as pd
 
 from trueplume.engine.aqi.scale import Scale
 from trueplume.engine.spatial.areas import Area
-from trueplume.engine.spatial.zones import standard_offsets
+from trueplume.engine.spatial.zones import standard_offsets, zone_names
 
 DOUBTFUL_CHANCES = (0.2, 0.8)
 NEAR = 0.1  # an index within this part of the action level is a close call
@@ -60,11 +60,27 @@ def combined(table: pd.DataFrame, below: bool) -> pd.DataFrame:
     raw = worst(raw, DAY_OF_AREA, below).set_index(DAY_OF_AREA).add_prefix("raw_")
     groups = table.groupby(DAY_OF_AREA)
     found = worst(table, DAY_OF_AREA, below).set_index(DAY_OF_AREA).assign(**raw)
-    found["chance"] = groups["chance"].max()
+    found["chance"] = groups["chance"].max().astype(float).round(6)
     wanted = table.groupby("area")["variable"].nunique()
     lacking = groups["variable"].nunique().lt(wanted, level="area")
     found["part_day"] = lacking | ~groups["complete"].all()
     return found.reset_index()
+
+
+def located(
+    table: pd.DataFrame, members: pd.DataFrame, stations: pd.DataFrame, places: pd.DataFrame
+) -> pd.DataFrame:
+    """Add the setting monitor's name and zone, and how many monitors the area has."""
+    site = stations.reindex(table["station"]).set_axis(table.index)
+    points = (
+        site[["lat", "lon"]].fillna(places.reindex(table["area"]).set_axis(table.index)).dropna()
+    )
+    zones = pd.Series(zone_names(*points.to_numpy(float).T), points.index, str)
+    return table.assign(
+        monitor=site["name"].fillna(""),
+        zone=zones.reindex(table.index, fill_value="UTC"),
+        monitors=members["area"].value_counts().reindex(table["area"], fill_value=0).to_numpy(),
+    )
 
 
 def with_doubts(

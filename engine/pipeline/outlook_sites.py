@@ -159,7 +159,8 @@ def _worst_times(
     leads, values = hourly["lead"].values, hourly.values * (-1 if watch.below else 1)
     local = leads + sites["gmt_offset"].to_numpy()[:, None] - (watch.run.variable.stamp == "end")
     since_midnight = local[:, None] - found["lead"].values[:, None]
-    within = (since_midnight >= 0) & (since_midnight < 24) & ~np.isnan(values[:, None])
+    first = 7 if watch.statistic == "max8" else 0  # earlier hours belong to the day before
+    within = (since_midnight >= first) & (since_midnight < 24) & ~np.isnan(values[:, None])
     worst = leads[np.where(within, values[:, None], -np.inf).argmax(axis=2)]
     times = from_hours(to_hours(watch.cycle) + worst)
     return np.where(within.any(axis=2), times, np.datetime64("NaT"))

@@ -10,6 +10,7 @@ import shapely
 
 from trueplume.engine.spatial.geography import gazetteer
 from trueplume.engine.spatial.sphere import distance
+from trueplume.engine.spatial.zones import zone_names
 
 FEW_STATIONS = 12  # so few are each an area
 MANY_STATES = 10  # a network over so many goes by state
@@ -86,6 +87,9 @@ def are_places(stations: pd.DataFrame) -> bool:
 def _around_towns(stations: pd.DataFrame, spacing: float) -> np.ndarray:
     """The most important towns claim their surroundings, and each monitor joins the nearest."""
     towns = gazetteer()
+    zones = [zone_names(*table[["lat", "lon"]].to_numpy(float).T) for table in (towns, stations)]
+    at_home = np.isin(*zones)  # or French monitors would be those of Geneva
+    towns = towns[at_home] if at_home.any() else towns
     away = _between(stations, towns)
     near = away.min(axis=0) <= min(spacing, NEAR_KM) / 2
     near[away.argmin(axis=1)] = True

@@ -1,0 +1,76 @@
+"""Areas by days, with a map of each day beside them."""
+
+import numpy as np
+import pandas as pd
+
+from trueplume.dashboard.plots.locator import Locator
+from trueplume.dashboard.plots.outlook import Board, describe
+from trueplume.dashboard.selection import Selection, as_choice
+from trueplume.dashboard.views.outlook import base
+from trueplume.engine import methods
+from trueplume.engine.pipeline import areas, outlook
+from trueplume.engine.schema.progress import Progress
+
+MOST_MAPS = 3
+
+
+class Table(base.Desk):
+    uses = (*base.GUIDANCE, "pollutant", "area", "zone")
+
+    def title(self, selection: Selection) -> str:
+        return "Outlook"
+
+    def load(self, selection: Selection, progress: Progress) -> tuple[pd.DataFrame, Board, str]:
+        table = base.guidance(selection, progress, selection.asked.pollutant)
+        board = describe(table, selection.look, base.zone(selection))
+        days = [i for i, day in enumerate(board.days) if not day.part] or range(len(board.days))
+        at = areas.positions(selection.workspace).reindex([row.area for row in board.rows]).dropna()
+        locator, spots = None, {}
+        if len(at) > 1:
+            lat, lon = at.to_numpy().T
+            locator = Locator.around(lat, lon, (1, 1.3, 1.75)[len(days[:MOST_MAPS]) - 1])
+            spots = dict(zip(at.index, locator.place(lat, lon).tolist(), strict=True))
+        can_issue = bool(board.legend) and selection.workspace.as_of is None
+        html = base.MACROS.table(board, can_issue, locator, spots, days[:MOST_MAPS], selection.look)
+        return table, board, html
+
+    def draw(self, selection: Selection, data: tuple[pd.DataFrame, Board, str]) -> None:
+        self._table, self._board, html = data
+        self._selection = selection
+        self.head(selection, self._board.subtitle, self._board.title)
+        self.sheet.html = str(html)
+
+    def picture_facts(self, selection: Selection) -> list[str]:
+        return [self._board.title, self._board.subtitle]
+
+    def act(self, sent: base.Message) -> dict:
+        name = f"outlook-{np.datetime_as_string(self._table.attrs['cycle'], 'h')}Z.csv"
+        return {"text": "", "file": name, "content": outlook.as_csv(self._table)}
+
+    def follow(self, link: base.Message) -> None:
+        """A cell leads to its monitor at its worst hour, and current conditions to theirs."""
+        own = self._table[self._table["area"] == link.get("area")]
+        if not len(own):
+            return super().follow(link)
+        days = own[own["date"].dt.strftime("%Y-%m-%d") == link.get("date")]
+        row = next((days if len(days) else own).itertuples())
+        variable, station, time = (row.now_variable, row.now_station, row.now_time)
+        if len(days):
+            variable, station = row.variable, row.station
+            time = row.date if pd.isna(row.worst_time) else row.worst_time
+        selection = self._selection
+        changes: dict[str, object] = {}
+        if variable != selection.variable.name:
+            (run,) = base.runs(selection, variable)
+            changes = {"variable": variable, "source": run.subject.source, "units": ""}
+            changed = getattr(run, "on_time", run).changes
+            settings = {name: methods.as_text(value) for name, value in changed.items()}
+            changes |= {"method": run.method.name, "settings": settings, "threshold": ""}
+        return self.choose(
+            tab="forecast",
+            station=station or selection.station or "",
+            cycle=as_choice(self._table.attrs["cycles"][variable]),
+            time=as_choice(time.to_datetime64()),
+            period="",
+            **changes,
+        )
