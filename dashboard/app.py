@@ -9,10 +9,12 @@ import panel as pn
 import param
 
 from trueplume.dashboard.plots.look import LOOKS
-from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.plots.words import Clock
+from trueplume.dashboard.selection import Selection, as_known, one_of
 from trueplume.dashboard.state import State, search
 from trueplume.dashboard.views.busy import Busy
 from trueplume.dashboard.views.cards import Cancelled, Tab, Text, box
+from trueplume.dashboard.views.clock import Banner
 from trueplume.dashboard.views.controls import Controls
 from trueplume.dashboard.views.data import Data
 from trueplume.dashboard.views.header import Header
@@ -38,11 +40,11 @@ class Page:
         self._address = Address(search=search(self.state.choices), look=look, margin=0)
         self._header = Header(self.choose, {name.title(): name for name in TABS})
         self._controls, self._busy = Controls(self.choose), Busy(self.cancel)
-        self._notice = Text("notice")
+        self._notice, self._banner = Text("notice"), Banner(self.choose)
         self._slots = {name: box("slot", visible=False) for name in TABS}
         self._body = box("body", *self._slots.values())
         self._footer, self._offer = Footer(self.choose), Offer(self.choose)
-        top = (self._header.view, self._controls.view, self._notice)
+        top = (self._header.view, self._banner, self._controls.view, self._notice)
         afloat = (self._busy.view, self._offer.view, self._address)
         self.view = box("page", *top, self._body, self._footer.view, *afloat)
         self.state.param.watch(self._changed, [name for name in State.param if name != "name"])
@@ -80,6 +82,7 @@ class Page:
 
     async def _draw(self, choices: Mapping[str, str]) -> None:
         name = one_of(choices.get("tab", ""), TABS)
+        workspace = as_known(self.workspace, choices)
         try:
             selection = await asyncio.to_thread(
                 Selection, self.workspace, choices, lambda: not self._wanted, _kind(name).by_cycle
@@ -89,7 +92,8 @@ class Page:
             self._controls.view.visible = False
             self._address.look = one_of(self.state.look, LOOKS)
             self._header.mark("data", self._address.look)
-            await self._show_data(self._tab("data"))
+            self._banner.show(workspace.as_of, Clock())
+            await self._show_data(self._tab("data"), workspace)
             self._address.search = self._address.drawn = search(choices)
             return
         self._selection = selection
@@ -101,12 +105,17 @@ class Page:
             self._address.look = one_of(selection.asked.look, LOOKS)
             self._notice.say(" ".join(selection.notices))
             self._controls.view.visible = name != "data"
-            for part in (self._header, self._footer, self._offer):
-                part.show(selection)
+            self._banner.show(workspace.as_of, selection.clock)
+            self._header.show(selection)
+            self._footer.show(selection)
+            if workspace.as_of is None and not selection.reviews:
+                self._offer.show(selection)
+            else:  # a new cycle is no news to someone who is looking back
+                self._offer.view.visible = False
             tab = self._tab(name)
             self._controls.show(selection.as_issued, tab.by_cycle)
             cards = tab.arrange(selection)
-        await self._show_data(tab)
+        await self._show_data(tab, workspace)
         try:
             async with self._busy.working(f"Working on {selection.run.label}") as progress:
                 for card in cards:
@@ -115,9 +124,9 @@ class Page:
         except Cancelled:
             pass
 
-    async def _show_data(self, tab: Tab) -> None:
+    async def _show_data(self, tab: Tab, workspace: Workspace) -> None:
         if isinstance(tab, Data):
-            await tab.show(self.workspace, self.state.span)
+            await tab.show(workspace, self.state.span)
 
     def _tab(self, name: str) -> Tab:
         """A tab is made when it is first opened, and kept."""
@@ -134,7 +143,7 @@ class Page:
 
     def _changed(self, *events: param.parameterized.Event) -> None:
         if any(
-            event.name not in {"time", "cycle"} for event in events
+            event.name not in {"time", "cycle", "moment"} for event in events
         ):  # so that playing shows each
             self._busy.stop()
         pn.state.execute(self.refresh)

@@ -9,23 +9,25 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from trueplume.dashboard import reviewing
 from trueplume.dashboard.memory import shared
 from trueplume.dashboard.plots.look import Look, look_of
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
 from trueplume.engine import methods
 from trueplume.engine.pipeline import fresher, shift
+from trueplume.engine.pipeline.cases import AREA_COLUMNS
 from trueplume.engine.pipeline.no_model import NO_MODEL
 from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
 from trueplume.engine.pipeline.stations import ELSEWHERE
 from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.variables import CATALOGUE, Statistic, Variable
 from trueplume.engine.spatial.zones import zone_names
 from trueplume.engine.workspace import Workspace
 
 Value = TypeVar("Value")
-AREA_COLUMNS = ("side", "region", "area")
 
 
 class Selection:
@@ -39,8 +41,12 @@ class Selection:
         by_cycle: bool = True,
     ) -> None:
         self.is_current = is_current  # false once the visitor has chosen again
-        self.workspace, self.choices, self.asked = workspace, choices, State.of(choices)
+        self.choices, self.asked = choices, State.of(choices)
+        self.workspace = workspace = as_known(workspace, choices)
         self.notices: list[str] = []
+        if self.asked.as_of and workspace.as_of is None:
+            self.notices.append(f"Cannot read the time {self.asked.as_of!r}, so nothing is hidden.")
+        self.reviews = self.asked.tab == "case"
         self.revision = workspace.revision
         self.subjects = shared((workspace.path, self.revision), lambda: _subjects(workspace))
         self.subject = self._subject()
@@ -52,10 +58,13 @@ class Selection:
         self.makes_days = len(leads) > 1 and not (own.circular or self.subject.is_daily)
         daily = self.subject.is_daily or (self.asked.period == "daily" and self.makes_days)
         self.statistic: Statistic | None = own.daily if daily else None
+        self.case = reviewing.open_case(self) if self.reviews else None
+        if self.case:
+            self._enter_case()
         self.cycle = self._cycle()
         self.on_time = self._run()
         is_newest = by_cycle and self.cycle in self.subject.forecasts.steps[-1:]
-        self.fresher = fresher.find(self.on_time) if is_newest else None
+        self.fresher = self._fresher() if is_newest else None
         self.run = self.fresher if self.fresher and self.asked.known != "issue" else self.on_time
         self.area = self.asked.area if self.asked.area in self.areas else ""
         self.station = self._station()
@@ -95,12 +104,14 @@ class Selection:
         state.param.update(
             variable=self.variable.name,
             source=self.subject.source if len({s.source for s in self.subjects}) > 1 else "",
-            cycle=as_choice(self.cycle),
-            time=as_choice(self.time),
-            station=self.station or "",
             method=self.run.method.name,
             settings={k: methods.as_text(value) for k, value in own.items() if value != usual[k]},
         )
+        if self.case:
+            state.param.update(case=self.case.name, site=self.asked.site, moment=self.asked.moment)
+        elif not self.reviews:
+            when = {"cycle": as_choice(self.cycle), "time": as_choice(self.time)}
+            state.param.update(station=self.station or "", **when)
         return state.choices
 
     @property
@@ -151,6 +162,12 @@ class Selection:
         )
 
     def _subject(self) -> Subject:
+        if not self.subjects and self.workspace.as_of is not None:
+            raise TrueplumeError("Nothing had been issued or observed by then. Move the clock on.")
+        if self.reviews and not self.asked.variable:
+            saved = self.workspace.cases.all()
+            own = [case.variable for case in saved if self.asked.case in ("", case.name)]
+            self.asked.variable = own[0] if own else ""
         if not self.subjects:
             raise TrueplumeError(
                 "This workspace has no forecasts or observations yet. "
@@ -162,9 +179,22 @@ class Selection:
         exact = [each for each in named if each.source == self.asked.source]
         return (exact or named or self.subjects)[0]
 
+    def _enter_case(self) -> None:
+        with suppress(TrueplumeError):  # the tab says why
+            site, time, cycle = reviewing.place(self, _moment(self.asked.moment))
+            self.asked.param.update(site=site, station=site, cycle=as_choice(cycle), area="")
+            self.asked.time = self.asked.moment = as_choice(time)
+
+    def _fresher(self) -> fresher.Fresher | None:
+        found, as_of = fresher.find(self.on_time), self.workspace.as_of
+        later = found and as_of is not None and self.cycle + found.method.cutoff * HOUR > as_of
+        return None if later else found
+
     def _cycle(self) -> np.datetime64:
         cycles, asked = self.subject.cycles, _moment(self.asked.cycle)
-        if self.asked.cycle and (asked is None or asked not in cycles):
+        as_of = self.workspace.as_of
+        hidden = asked is not None and as_of is not None and asked > as_of
+        if self.asked.cycle and not hidden and (asked is None or asked not in cycles):
             self.notices.append(f"There is no cycle {self.asked.cycle!r}, so this is the newest.")
         return asked if asked is not None and asked in cycles else cycles[-1]
 
@@ -199,6 +229,12 @@ class Selection:
         if self.asked.zone in {"UTC", *self.zones}:
             return self.asked.zone
         return self.zones.get(self.station, "UTC")
+
+
+def as_known(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
+    """Under the "as of" clock, if that is on."""
+    moment = _moment(choices.get("as_of", ""))
+    return workspace if moment is None else workspace.until(moment)
 
 
 def one_of(asked: str, choices: Collection[str]) -> str:

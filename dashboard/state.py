@@ -25,7 +25,7 @@ class State(param.Parameterized):
     look = param.String()
     palette = param.String()
     layers = param.String()
-    as_of = param.String()
+    as_of = param.String(doc="Later runs and observations are hidden")
     known = param.String(doc="`issue` shows the newest cycle without later observations")
 
     show = param.String()
@@ -47,7 +47,10 @@ class State(param.Parameterized):
 
     day = param.String()
     pollutant = param.String()
-    case = param.String()
+    case = param.String(doc="A saved case's name, or an episode's")
+    site = param.String(doc="The station in it")
+    moment = param.String(doc="The time in it")
+    ahead = param.String()
     span = param.String()
 
     @classmethod

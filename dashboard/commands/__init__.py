@@ -8,6 +8,7 @@ import typer
 from trueplume.dashboard.commands import (
     areas,
     brief,
+    case,
     correct,
     diagnose,
     export,
@@ -48,6 +49,7 @@ for command in (
     info.info,
 ):
     app.command()(command)
+app.add_typer(case.case, name="case")
 
 
 def main() -> None:

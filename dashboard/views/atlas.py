@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import panel as pn
 from bokeh.events import Tap
 from markupsafe import Markup
 
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.canvas import Canvas
-from trueplume.dashboard.plots.maps import Map
+from trueplume.dashboard.plots.layers import Overlaid
+from trueplume.dashboard.plots.maps import Map, inks
 from trueplume.dashboard.plots.palette import Palette
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Choose, Text, box
@@ -31,23 +33,38 @@ class Atlas:
         ]
         self.view = box("atlas", *self.frames)
         self.maps: list[Map] = []
+        self.overlaid: list[Overlaid] = []
         self._made_for: tuple = ()
 
-    def lay_out(self, selection: Selection, canvas: Canvas, ids: np.ndarray) -> None:
-        """For these stations. The maps, and their zoom, are kept if they still fit."""
+    def lay_out(
+        self,
+        selection: Selection,
+        canvas: Canvas,
+        ids: np.ndarray,
+        focus: pd.DataFrame | None = None,
+    ) -> None:
+        """For these stations, zoomed to the `focus` or else the area.
+
+        The maps, and their zoom, are kept if they still fit.
+        """
         stations = selection.subject.stations.loc[ids]
-        self._canvas = canvas
+        self.canvas = canvas
         self.ids, self.names = ids, stations["name"].to_numpy(object)
         self.points = canvas.project(stations["lat"].to_numpy(), stations["lon"].to_numpy())
-        located = selection.stations.dropna(subset="lat")
-        crowd = len(located)
-        made_for = (canvas.crs, canvas.extent, selection.look, selection.area)
+        located = (selection.stations if focus is None else focus).dropna(subset="lat")
+        crowd, zoom = len(located), selection.area if focus is None else tuple(sorted(focus.index))
+        made_for = (canvas.crs, canvas.extent, selection.look, zoom)
         if made_for == self._made_for:
             return
         self._made_for, extent = made_for, canvas.extent
-        if selection.area and crowd:
-            extent = canvas.extent_of(located["lat"].to_numpy(), located["lon"].to_numpy(), 0.12)
+        if zoom and crowd:
+            margin = 0.12 if focus is None or crowd > 50 else 0.35  # with room for the fires
+            extent = canvas.extent_of(located["lat"].to_numpy(), located["lon"].to_numpy(), margin)
         self.maps = [Map(canvas, extent, selection.look, self._tips, crowd) for _ in self._panes]
+        ink, self.extent = inks(canvas, selection.look)[0], extent
+        self.overlaid = [
+            Overlaid(each.figure, ink, veiled=canvas.cells is None) for each in self.maps
+        ]
         for each, pane in zip(self.maps, self._panes, strict=True):
             each.follow(self.maps[0])
             each.figure.on_event(Tap, self._clicked)
@@ -76,7 +93,7 @@ class Atlas:
         rows += [list(map(words.number, values[order].tolist())) for values in tips]
         for i, (each, colours) in enumerate(zip(self.maps, self._palettes, strict=True)):
             if fields:
-                each.show_field(colours.encode(self._canvas.pixels(fields[i])))
+                each.show_field(colours.encode(self.canvas.pixels(fields[i])))
             squares = colours.colour(forecasts[i][order] + (np.nan if fields else 0))
             each.show_stations(
                 self.points[order], squares, colours.colour(monitors[i][order]), rows

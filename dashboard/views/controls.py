@@ -50,7 +50,7 @@ class Controls:
     def show(self, selection: Selection, by_cycle: bool) -> None:
         self._selection, subject = selection, selection.subject
         self._moment.visible = by_cycle
-        key = selection.key("cycle", "method", "area", "statistic", "units", "zone")
+        key = selection.key("cycle", "method", "area", "statistic", "units", "zone", "reviews")
         if key == self._key:
             return
         self._key = key
@@ -65,7 +65,9 @@ class Controls:
         self._method.show(name, options=list(dict.fromkeys([*selection.method_choices, name])))
         self._settings.show(selection)
         areas = {"Everywhere": "", **{area: area for area in selection.areas}}
-        self._area.show(selection.area, options=areas, visible=len(areas) > 1)
+        self._area.show(
+            selection.area, options=areas, visible=len(areas) > 1 and not selection.reviews
+        )
         names = subject.stations["name"]
         self._ids = {name if name == id_ else f"{name} ({id_})": id_ for id_, name in names.items()}
         self._station.show("", options=list(self._ids))
@@ -96,7 +98,7 @@ class Controls:
 
     def _choose_station(self, text: str) -> None:
         if text in self._ids:
-            self._choose(station=self._ids[text])
+            self._choose(**{"site" if self._selection.reviews else "station": self._ids[text]})
             self._station.show("")
 
 

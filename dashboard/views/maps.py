@@ -1,5 +1,6 @@
 """Linked maps of a cycle: raw, corrected, and the difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,11 +15,14 @@ from trueplume.dashboard.selection import Selection, as_choice, one_of
 from trueplume.dashboard.state import search
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text, box
-from trueplume.dashboard.views.timebar import Slider, nearest
+from trueplume.dashboard.views.layers import Layers, Weather
+from trueplume.dashboard.views.timebar import Slider, instants, nearest
 from trueplume.dashboard.views.widgets import switch
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import scenes
 from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import DAY, HOUR
+from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, part
 from trueplume.engine.schema.units import printed
 
@@ -67,7 +71,8 @@ class Scene:
         raw, corrected = (selection.shown(main[name].values) for name in ("raw", "corrected"))
         variable, scale = selection.variable, selection.workspace.aqi_scale
         changes = variable.difference(corrected, raw)
-        return palette.for_values(variable, scale, raw, corrected), palette.for_differences(changes)
+        values = palette.for_values(variable, scale, raw, corrected, look=selection.look)
+        return values, palette.for_differences(changes)
 
 
 def scene_of(selection: Selection, progress: Progress) -> Scene:
@@ -92,7 +97,7 @@ class Maps(Card):
 
     def __init__(self, choose: Choose) -> None:
         self._atlas = Atlas(choose, 3, ("Station", "Observed", "Corrected", "Raw"))
-        self._slider = Slider(choose)
+        self._slider, self._layers = Slider(choose), Layers(choose, self._atlas)
         self._legends, self._key_line = [Text("key"), Text("key narrow")], Text("note")
         layouts = dict(zip(("Overview", "Large maps"), self._LAYOUTS, strict=True))
         self._layout = switch(layouts, lambda maps: choose(maps=maps), "small")
@@ -100,14 +105,18 @@ class Maps(Card):
             "maps",
             self._atlas.view,
             box("keys", *self._legends),
-            box("strip", self._slider.view, self._layout.view),
+            box("strip", self._slider.view, self._layers.view, self._layout.view),
             self._key_line,
         )
 
-    def load(self, selection: Selection, progress: Progress) -> Scene:
-        return scene_of(selection, progress)
+    def load(self, selection: Selection, progress: Progress) -> tuple[Scene, Weather]:
+        scene, cycle = scene_of(selection, progress), selection.cycle
+        return scene, Weather.of(
+            selection, Period(cycle - DAY, cycle + scene.leads.max(initial=0) * HOUR + DAY)
+        )
 
-    def draw(self, selection: Selection, data: Scene) -> None:
+    def draw(self, selection: Selection, loaded: tuple[Scene, Weather]) -> None:
+        data, self._weather = loaded
         self._scene = data
         self._shown: tuple[int | None, str | None] = (None, None)
         stations, unit = data.stations, printed(selection.units)
@@ -120,7 +129,7 @@ class Maps(Card):
         self._legends[1].say(tables.legend(changes, unit))
         key = "● Observed (on the third map, less raw)"
         key += " · ✕ Flagged" * bool((stations["flag"] > 0).any())
-        self._key_line.say(explanation(selection, data, key, in_aqi_colours=bool(values.names)))
+        self._key_parts = (data, key, bool(values.names))
         self._slider.show(selection, data.leads, data.partial)
 
     def step(self, selection: Selection) -> None:
@@ -134,6 +143,10 @@ class Maps(Card):
             self._atlas.ring(selection.station)
         if position != last_position:
             self._paint(selection, position)
+        valid = selection.cycle + self._scene.leads[position] * HOUR
+        time = instants(selection, valid, bool(selection.statistic))
+        layers = self._layers.show(selection, self._weather, time)
+        self._key_line.say(explanation(selection, *self._key_parts, layers))
 
     def _paint(self, selection: Selection, position: int) -> None:
         def compared(data: xr.Dataset, name: str) -> list[np.ndarray]:
@@ -158,8 +171,14 @@ class Maps(Card):
         self._atlas.entitle(selection, note)
 
 
-def explanation(selection: Selection, scene: Scene, key: str, in_aqi_colours: bool) -> Markup:
-    parts = [key, "○ No observation"]
+def explanation(
+    selection: Selection,
+    scene: Scene,
+    key: str,
+    in_aqi_colours: bool,
+    layers: Sequence[Markup] = (),
+) -> Markup:
+    parts = [key, "○ No observation", *layers]
     grids = selection.subject.grids.cycles
     if scene.grid is None:
         parts.insert(0, Markup("■ Forecast at a station"))

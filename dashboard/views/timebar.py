@@ -1,5 +1,7 @@
 """The time slider, on the steps of whatever a view shows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from trueplume.dashboard.selection import Selection, as_choice
@@ -21,13 +23,35 @@ def nearest(selection: Selection, leads: np.ndarray, daily: bool) -> int:
     return int(np.abs(times - selection.time).argmin())
 
 
-class Slider:
+class Steps:
+    """A slider that reports the position that a visitor moves it to."""
+
+    def __init__(self, moved: Callable[[int], None]) -> None:
+        self._report, self._showing = moved, False
+        self.view = TimeBar(margin=0, css_classes=["time"])
+        self.view.param.watch(self._moved, "position")
+
+    def place(
+        self, selection: Selection, labels: list[str], local: np.ndarray, position: int
+    ) -> None:
+        # A slider that has run ahead of the page, as in a drag, is not pulled back.
+        if labels == self.view.labels and not selection.is_current():
+            position = self.view.position
+        self._showing = True
+        self.view.param.update(labels=labels, ticks=_ticks(local, labels), position=position)
+        self._showing = False
+
+    def _moved(self, event: object) -> None:
+        if not self._showing and 0 <= self.view.position < len(self.view.labels):
+            self._report(self.view.position)
+
+
+class Slider(Steps):
     """It runs through a cycle's leads or, where the model has just one, through the cycles."""
 
     def __init__(self, choose: Choose) -> None:
-        self._choose, self._showing = choose, False
-        self.view = TimeBar(margin=0, css_classes=["time"])
-        self.view.param.watch(self._moved, "position")
+        self._choose = choose
+        super().__init__(self._go)
 
     def show(self, selection: Selection, leads: np.ndarray, partial: np.ndarray) -> None:
         """`partial` marks the part days."""
@@ -43,18 +67,11 @@ class Slider:
         valid = cycles + leads * HOUR
         self._steps = list(zip(cycles, instants(selection, valid, daily), strict=True))
         labels = [clock.label(t, daily=daily) + note for t, note in zip(valid, notes, strict=True)]
-        ticks = _ticks(valid if daily else valid + clock.offset, labels)
-        # A slider that has run ahead of the page, as in a drag, is not pulled back.
-        if labels == self.view.labels and not selection.is_current():
-            position = self.view.position
-        self._showing = True
-        self.view.param.update(labels=labels, ticks=ticks, position=position)
-        self._showing = False
+        self.place(selection, labels, valid if daily else valid + clock.offset, position)
 
-    def _moved(self, event: object) -> None:
-        if not self._showing and 0 <= self.view.position < len(self._steps):
-            cycle, time = self._steps[self.view.position]
-            self._choose(cycle=as_choice(cycle), time=as_choice(time))
+    def _go(self, position: int) -> None:
+        cycle, time = self._steps[position]
+        self._choose(cycle=as_choice(cycle), time=as_choice(time))
 
 
 def _ticks(local: np.ndarray, labels: list[str]) -> list[list]:

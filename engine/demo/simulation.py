@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trueplume.engine.demo import domain, network
+from trueplume.engine.demo import domain, network, satellite
 from trueplume.engine.demo.arrays import labelled, on_grid
 from trueplume.engine.demo.chemistry import TRUTH
 from trueplume.engine.demo.domain import Cells, Sites
@@ -13,11 +13,12 @@ from trueplume.engine.demo.model import LEADS, VARIABLES, daily_runs
 from trueplume.engine.demo.transport import carry_smoke, haze_by_day, is_smoky
 from trueplume.engine.demo.weather import surface_weather
 from trueplume.engine.demo.world import HOURS_OBSERVED_SINCE, World, make_world
-from trueplume.engine.schema.delivery import Account, Delivery
+from trueplume.engine.schema.delivery import Account, Delivery, Layer
 from trueplume.engine.schema.layout import from_hours
 from trueplume.engine.schema.progress import Progress, silent
 
 _UNBROKEN_CYCLES = 30
+_WIND, _WIND_STEP = ("wind_speed", "wind_direction"), 3  # mapped coarsely, for the arrows
 
 
 def simulate(seed: int = 0, *, progress: Progress = silent, **size: int) -> Delivery:
@@ -48,7 +49,7 @@ def air_quality(world: World, report: Progress = silent) -> Delivery:
 
     observed = slice(hours.size - LEADS.size + HOURS_OBSERVED_SINCE)
     truth = (pattern[observed], hours[observed], haze[observed])
-    observations = _observe(rng, table, monitors, at_monitors, *truth)
+    observations, layers = _observe(rng, table, monitors, at_monitors, *truth)
 
     early = max(days - _UNBROKEN_CYCLES, 0)
     lost = rng.choice(np.arange(1, early), size=min(early // 7, 2), replace=False)
@@ -66,7 +67,8 @@ def air_quality(world: World, report: Progress = silent) -> Delivery:
             grids += [
                 on_grid(name, values[name], {"lead": LEADS}, cycles[day]) for name in ("pm25", "o3")
             ]
-        report(0.6 + 0.2 * day / days + 0.09 * len(grids) / (days - first_mapped))
+            grids += [_coarse(name, values[name], cycles[day]) for name in _WIND]
+        report(0.6 + 0.2 * day / days + 0.045 * len(grids) / (days - first_mapped))
 
     axes = {"station": table.index.to_numpy(str), "cycle": from_hours(issued), "lead": LEADS}
     forecasts = [labelled(name, series[name], axes) for name in VARIABLES]
@@ -77,7 +79,13 @@ def air_quality(world: World, report: Progress = silent) -> Delivery:
         observations=observations,
         forecasts=forecasts,
         grids=grids,
+        layers=layers,
     )
+
+
+def _coarse(name: str, values: np.ndarray, cycle: int) -> xr.DataArray:
+    some = values.reshape(-1, *domain.SHAPE)[:, ::_WIND_STEP, ::_WIND_STEP]
+    return on_grid(name, some.reshape(len(some), -1), {"lead": LEADS}, cycle, _WIND_STEP)
 
 
 def _observe(
@@ -88,14 +96,15 @@ def _observe(
     pattern: np.ndarray,
     hours: np.ndarray,
     haze: np.ndarray,
-) -> list[xr.DataArray]:
-    smoke = np.zeros_like(haze)
+) -> tuple[list[xr.DataArray], list[Layer]]:
+    smoke, seen = np.zeros_like(haze), []
     latest = np.zeros(domain.SHAPE, np.float32)
     for start in range(0, hours.size, 24):
         day = slice(start, start + 24)
         if is_smoky(hours[day]):
             fields = carry_smoke(latest, pattern[day], hours[day])
             smoke[day], latest = monitors.from_grid(fields), fields[-1]
+            seen += satellite.plumes(fields, hours[day])
         else:
             latest[:] = 0
 
@@ -107,4 +116,5 @@ def _observe(
         "o3": network.measure_o3(rng, TRUTH.o3(*air), weather),
     }
     axes = {"station": table.index.to_numpy(str), "time": from_hours(hours)}
-    return [labelled(name, values.T, axes) for name, values in readings.items()]
+    observed = [labelled(name, values.T, axes) for name, values in readings.items()]
+    return observed, satellite.layers(seen, hours)

@@ -66,7 +66,7 @@ def carry_smoke(smoke: np.ndarray, pattern: np.ndarray, hours: np.ndarray) -> np
         row, column = grid_position(np.array(fire.lat), np.array(fire.lon))
         footprint = np.exp(-((rows - row) ** 2 + (columns - column) ** 2) / 1.5)
         near = footprint > 0.01
-        emissions[:, near] += _burning(fire, hours)[:, None] * footprint[near]
+        emissions[:, near] += burning(fire, hours)[:, None] * footprint[near]
     kept = np.full(SHAPE, 1 - 1 / _SMOKE_HOURS, np.float32)
     spells = []
     for start in range(0, hours.size, 2 * _WIND_HOURS):
@@ -78,7 +78,7 @@ def carry_smoke(smoke: np.ndarray, pattern: np.ndarray, hours: np.ndarray) -> np
     return np.concatenate(spells)
 
 
-def _burning(fire: Fire, hours: np.ndarray) -> np.ndarray:
+def burning(fire: Fire, hours: np.ndarray) -> np.ndarray:
     """A fire grows for two days, flares each afternoon, and dies down over its last three."""
     days = fire.age(hours) / 24
     size = np.clip(days / 2, 0, 1) * np.clip((fire.days - days) / 3, 0, 1)

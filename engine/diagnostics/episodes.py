@@ -77,15 +77,18 @@ def _core(dates: np.ndarray) -> np.ndarray:
 
 
 def smoothed(series: xr.DataArray, statistic: Statistic) -> xr.DataArray:
-    """On evenly spaced times: the centred running value that a daily threshold can be laid on."""
+    """On evenly spaced times: the centred running value that a daily threshold can be laid on.
+
+    Like a day, it needs three quarters of its hours.
+    """
     if is_daily(series) or series.sizes["time"] < 2:
         return series
     hours, step = SMOOTHING_HOURS[statistic], int(np.diff(to_hours(series["time"].values[:2]))[0])
     width = max(hours // step, 1)
     table = pd.DataFrame(series.values.reshape(-1, series.sizes["time"]).T)
-    means = table.rolling(width, max(width // 4, 1), center=True).mean().to_numpy(np.float32).T
+    means = table.rolling(width, -(-3 * width // 4), center=True).mean().to_numpy(np.float32).T
     means = means.reshape(series.shape) * (width if statistic == "total" else 1)
-    return series.copy(data=np.where(series.isnull(), np.nan, means))
+    return series.copy(data=means)
 
 
 def moments(smooth: xr.DataArray, threshold: float) -> xr.Dataset:

@@ -1,5 +1,7 @@
 """How forecasts fared in an episode. They lie on (method, station, time), beside the observed."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -36,30 +38,39 @@ def timing(
 
 
 def by_phase(course: xr.Dataset, forecasts: xr.DataArray) -> pd.DataFrame:
-    """A row per phase and method, on the unflagged values that all methods forecast."""
-    errors = (forecasts - course["observed"].where(course["flag"] == 0)).values.astype(float)
-    shared, rows = ~np.isnan(errors).any(axis=0), []
-    for phase, mask in episodes.phases(course).items():
-        if count := int((own := shared & mask.values).sum()):
-            for method, error in zip(forecasts["method"].values, errors[:, own], strict=True):
+    """Of the values that are not flagged."""
+    masks = {phase: mask.values for phase, mask in episodes.phases(course).items()}
+    return by_mask(forecasts - course["observed"].where(course["flag"] == 0), masks)
+
+
+def by_mask(errors: xr.DataArray, masks: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """A row per phase and method, on the values that all methods forecast."""
+    table, rows = errors.values.astype(float), []
+    shared = ~np.isnan(table).any(axis=0)
+    for phase, mask in masks.items():
+        if count := int((own := shared & mask).sum()):
+            for method, error in zip(errors["method"].values, table[:, own], strict=True):
                 scores = (error.mean(), np.abs(error).mean(), np.sqrt((error**2).mean()))
                 rows.append((phase, str(method), count, *scores))
     return pd.DataFrame(rows, columns=["phase", "method", "n", "bias", "mae", "rmse"])
 
 
 def verdicts(
-    observed: xr.DataArray, forecasts: xr.DataArray, areas: pd.Series, threshold: float
+    observed: xr.DataArray,
+    forecasts: xr.DataArray,
+    areas: Mapping[str, np.ndarray],
+    threshold: float,
 ) -> xr.Dataset:
     """Of days, on (method, area, time): `forecast`, `observed`, and a position in `VERDICTS`.
 
     An area has the value of its highest monitor, among those that all methods forecast that day.
     """
     shared = forecasts.notnull().all("method") & observed.notnull()
-    names, of_station = areas.unique(), areas.loc[observed["station"].values].to_numpy()
+    masks = [np.isin(observed["station"].values, ids) for ids in areas.values()]
 
     def highest(values: xr.DataArray) -> np.ndarray:
         table = np.where(shared.values, values.values, np.nan)
-        return np.stack([np.fmax.reduce(table[..., of_station == n, :], -2) for n in names], -2)
+        return np.stack([np.fmax.reduce(table[..., own, :], -2) for own in masks], -2)
 
     called, truth = highest(forecasts), highest(observed)
     verdict = np.where(
@@ -70,10 +81,22 @@ def verdicts(
         {"forecast": (dims, called), "observed": (dims[1:], truth), "verdict": (dims, verdict)},
         {
             "method": forecasts["method"].values,
-            "area": list(names),
+            "area": list(areas),
             "time": observed["time"].values,
         },
     )
+
+
+def with_issued(found: xr.Dataset, calls: pd.DataFrame, threshold: float) -> xr.Dataset:
+    """Add the method `issued`, from the action days that were called on (area, time)."""
+    truth = found["observed"].values
+    ticks = calls.reindex(index=found["area"].values, columns=found["time"].values).to_numpy(float)
+    verdict = np.where(np.isnan(truth), np.nan, ticks + 2 * reaches(truth, threshold))
+    if np.isnan(verdict).all():
+        return found
+    found = found.reindex({"method": ["issued", *found["method"].values]})
+    found["verdict"][0] = verdict
+    return found
 
 
 def tally(found: xr.Dataset) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.diagnostics import episodes as finder
+from trueplume.engine.pipeline import areas
 from trueplume.engine.pipeline.runs import Subject, forecasting_sources
 from trueplume.engine.pipeline.stations import ELSEWHERE, some_of
 from trueplume.engine.schema.errors import TrueplumeError, unknown
@@ -64,18 +65,23 @@ def save_case(
 ) -> Case:
     """Save a case, or change what is given of the one with that name.
 
-    `start` and `end` are local dates. `kept_out` keeps them out of every method's training.
+    An episode's name needs only its variable. `start` and `end` are local dates.
+    `kept_out` keeps them out of every method's training.
     """
     folder = Workspace(workspace)
     was = next((case for case in folder.cases.all() if case.name == _plain(name)), None)
-    if not was and None in (variable, start, end):
+    case = was or Case(name, "", date.min, date.min)
+    if not was and variable and start is None and end is None:
+        found = episodes(folder, variable, threshold=threshold)
+        case = next((each.case for each in found if each.case.name == _plain(name)), case)
+    if not case.variable and None in (variable, start, end):
         raise TrueplumeError(
-            f"There is no case {name!r} yet, and a new one needs a variable, a first and a last day."
+            f"There is no case {name!r} yet, and a new one needs a variable and both dates."
         )
     given = {"variable": variable, "start": start, "end": end, "area": area, "stations": stations}
     given |= {"threshold": threshold, "notes": notes, "kept_out": kept_out, "name": rename}
     changes = {key: value for key, value in given.items() if value is not None}
-    return store(folder, was or Case(name, "", date.min, date.min), was, **changes)
+    return store(folder, case, was, **changes)
 
 
 def delete_case(workspace: Location, name: str) -> None:
@@ -84,11 +90,15 @@ def delete_case(workspace: Location, name: str) -> None:
     folder.cases.delete(saved(folder, name).name)
 
 
-def review(workspace: Location, case: str | Case, *methods: str, **options: Any) -> "Review":
+def review(
+    workspace: Location, case: str | Case, methods: str | Sequence[str] = (), **options: Any
+) -> "Review":
     """All that a case shows. See `pipeline.review.gather` for the options."""
     from trueplume.engine.pipeline.review import gather  # which builds on this module
 
-    return gather(Workspace(workspace), case, methods, **options)
+    return gather(
+        Workspace(workspace), case, [methods] if isinstance(methods, str) else methods, **options
+    )
 
 
 def saved(workspace: Workspace, name: str) -> Case:
@@ -131,6 +141,8 @@ def found_in(subject: Subject, threshold: float | None = None) -> list[Found]:
     _check(subject, threshold)
     days = _days(subject)
     level = usual_threshold(subject, days) if threshold is None else threshold
+    members = areas.members(subject.workspace, subject.stations)
+    area_of = pd.Series({id_: name for name, ids in members.items() for id_ in ids}, dtype=object)
     found: dict[str, Found] = {}
     for episode in finder.find(days, subject.stations, level):
         reach = (MOST_DAYS // 2 - 1) * DAY
@@ -138,7 +150,7 @@ def found_in(subject: Subject, threshold: float | None = None) -> list[Found]:
             [episode.start, episode.end], episode.peak_day - reach, episode.peak_day + reach
         )
         start, end = ends.astype("datetime64[D]").tolist()
-        places = _places(subject.stations.loc[list(episode.stations)])
+        places = _places(subject, episode.stations, area_of)
         names = [_plain(f"{place[:70]}, {start.day} {start:%b %Y}") for place in places]
         name = next((name for name in names if name not in found), names[-1])
         case = Case(name, subject.variable.name, start, end, "", episode.stations, threshold)
@@ -163,19 +175,29 @@ def usual_threshold(subject: Subject, days: xr.DataArray | None = None) -> float
     return round(float(np.percentile(values, RARE)), 1)
 
 
+def areas_of(subject: Subject) -> dict[str, np.ndarray]:
+    """The ids in each forecast area, and then in each side, region and state."""
+    table = subject.stations
+    found = areas.members(subject.workspace, table)
+    for column in AREA_COLUMNS:
+        for name, group in table.groupby(column):
+            found.setdefault(str(name), group.index.to_numpy(str))
+    return {name: ids for name, ids in found.items() if name != ELSEWHERE}
+
+
 def stations_of(subject: Subject, case: Case) -> pd.DataFrame:
     table = subject.stations
     if not (case.area or case.stations):
         return table
-    return table[
-        (table[list(AREA_COLUMNS)] == case.area).any(axis=1) | table.index.isin(case.stations)
-    ]
+    inside = areas_of(subject).get(case.area, ()) if case.area else ()
+    return table[table.index.isin([*inside, *case.stations])]
 
 
-def _places(stations: pd.DataFrame) -> list[str]:
+def _places(subject: Subject, ids: Sequence[str], area_of: pd.Series) -> list[str]:
     """What an episode at these stations could be named after, the best first."""
-    areas = stations["area"][stations["area"] != ELSEWHERE].astype(str).value_counts().index[:3]
-    return [", ".join(areas)] * (len(areas) > 1) + [stations["name"].iloc[0], stations.index[0]]
+    names = area_of.reindex(ids).dropna().unique()[:2]
+    own = subject.stations.loc[ids[0], "name"]
+    return [" and ".join(names)] * (len(ids) > 1 and len(names) > 0) + [own, ids[0]]
 
 
 def _any_subject(workspace: Workspace, variable: str) -> Subject:
@@ -218,10 +240,10 @@ def _day(given: str | date) -> date:
 
 
 def _area(subject: Subject, text: str) -> str:
-    areas = sorted(set(subject.stations[list(AREA_COLUMNS)].to_numpy(str).ravel().tolist()))
-    matches = [area for area in ("", *areas) if area.casefold() == text.strip().casefold()]
+    names = sorted(areas_of(subject)) if text else []
+    matches = [name for name in ("", *names) if name.casefold() == text.strip().casefold()]
     if not matches:
-        raise unknown("area", text, areas)
+        raise unknown("area", text, names)
     return matches[0]
 
 

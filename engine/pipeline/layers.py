@@ -1,12 +1,45 @@
 """The fires and smoke plumes that a workspace holds. Times are UTC."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from trueplume.engine.schema.delivery import LAYERS
-from trueplume.engine.schema.layout import DAY
+from trueplume.engine.schema.layout import DAY, HOUR, TIME
 from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.workspace import Workspace
+
+CURRENT = 3 * DAY  # how long the last analysis stands in for later times
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What satellites saw, for the maps of a period."""
+
+    fires: pd.DataFrame
+    plumes: pd.DataFrame
+    until: np.datetime64 | None  # the end of the last day that is held
+
+    @classmethod
+    def of(cls, workspace: Workspace, period: Period) -> "Seen":
+        period = Period(period.start - CURRENT - DAY, period.end + DAY)
+        days = np.concatenate(list(days_held(workspace).values()))
+        days, until = days[period.holds(days)], None
+        if len(days):
+            until = (days.max() + DAY).astype(TIME)
+            until = until if workspace.as_of is None else min(until, workspace.as_of)
+        return cls(fires(workspace, period), plumes(workspace, period), until)
+
+    def at(self, time: np.datetime64) -> "Seen":
+        """The fires of the last 24 hours, and the plumes then or, as at night, last seen."""
+        if self.until is None or time - self.until > CURRENT:
+            return Seen(self.fires[:0], self.plumes[:0], None)
+        until = min(time + HOUR, self.until)
+        recent = Period(until - DAY, until)
+        begun = self.plumes[(self.plumes["start"] <= until) & (self.plumes["end"] >= recent.start)]
+        shown = begun[begun["end"] >= min(pd.Timestamp(until), begun["end"].max())]
+        return Seen(self.fires[recent.holds(self.fires["time"].to_numpy())], shown, until)
 
 
 def fires(workspace: Workspace, period: Period = ALWAYS) -> pd.DataFrame:

@@ -4,14 +4,17 @@ from collections import defaultdict
 
 import numpy as np
 
-from trueplume.engine.schema.layout import TIME
+from trueplume.engine.pipeline.review import window_of
+from trueplume.engine.schema.layout import DAY, TIME
 from trueplume.engine.schema.period import DUSK, Period
 from trueplume.engine.workspace import Workspace
 
 
 def spared(workspace: Workspace, cycles: np.ndarray, days: float) -> list[Period]:
-    """The periods whose grids stay. The days count back from the newest cycle."""
-    return [Period(cycles[-1] - np.timedelta64(int(days * 24), "h"), DUSK)]
+    """The periods whose grids stay: the days back from the newest cycle, and saved cases."""
+    windows = map(window_of, workspace.cases.all())
+    saved = [Period(each.start - DAY, each.end + DAY) for each in windows]  # in any time zone
+    return [Period(cycles[-1] - np.timedelta64(int(days * 24), "h"), DUSK), *saved]
 
 
 def grids_held(workspace: Workspace) -> set[str]:

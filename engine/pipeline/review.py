@@ -1,5 +1,6 @@
 """All that a case shows: what was observed, and how the forecasts fared."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.diagnostics import episodes, episodes_scores
-from trueplume.engine.pipeline import cases, days, results
+from trueplume.engine.pipeline import areas, cases, days, results
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.pipeline.verify import corrected_methods
 from trueplume.engine.schema.errors import TrueplumeError
@@ -21,11 +22,11 @@ from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.units import spelling
 from trueplume.engine.schema.variables import Statistic, Variable, with_units
 from trueplume.engine.spatial.sphere import distance
-from trueplume.engine.workspace import Workspace
+from trueplume.engine.workspace import Workspace, issued
 from trueplume.engine.workspace.cases import Case
 
 MARGIN = 3 * DAY  # shown before and after a case
-NEIGHBOURS = 4
+NEIGHBOURS = 3
 QUICK_METHODS = ("running-mean", "kfan")  # compared where `correct` has run none
 
 
@@ -82,6 +83,14 @@ class Happened:
         """The station with the highest peak."""
         return str(self.course["height"].fillna(-np.inf).idxmax().item())
 
+    @property
+    def showcase(self) -> str:
+        """The station with the highest peak, of those that saw the onset and have few gaps."""
+        course, counts = self.course, self.course["observed"].count("time").values
+        whole = (counts >= 0.85 * np.median(counts)) & course["onset"].notnull().values
+        ranks = np.lexsort((course["height"].fillna(-np.inf).values, whole))
+        return str(course["station"].values[ranks[-1]])
+
     def at(self, *stations: str) -> "Happened":
         """The same days at any stations, in the case or not."""
         threshold = self.variable.convert(self.threshold, self.subject.variable.units)
@@ -132,15 +141,7 @@ class Review:
             shown[run.label] = daily[run.label] if happened.statistic else hours
         whole, daily_runs = (_stacked(each, ids, units) for each in (shown, daily))
 
-        window = window_of(happened.case)
-        dates = np.arange(window.start, window.end, DAY)
-        observed = subject.observed(window, np.sort(ids), usual, screened=True)
-        observed = with_units(observed.reindex(station=ids, time=dates), units)
-        areas = subject.stations.loc[ids, "area"]
-        if areas.nunique() == 1 and len(ids) <= 25:
-            areas = course["name"].to_series()
-        called = latest(daily_runs, dates, days_ahead)
-        verdicts = episodes_scores.verdicts(observed, called, areas, happened.threshold)
+        verdicts = _verdicts(happened, daily_runs, days_ahead)
         return cls(happened, whole, latest(whole, times, days_ahead), verdicts)
 
     @property
@@ -236,6 +237,24 @@ def latest(runs: xr.DataArray, times: np.ndarray, days_ahead: int = 0) -> xr.Dat
         table[..., at[used]] = np.where(np.isnan(new), table[..., at[used]], new)
     coords = {"method": runs["method"].values, "station": runs["station"].values, "time": times}
     return xr.DataArray(table, coords, name=runs.name, attrs=runs.attrs)
+
+
+def _verdicts(happened: Happened, runs: xr.DataArray, days_ahead: int) -> xr.Dataset:
+    subject, window, ids = happened.subject, window_of(happened.case), runs["station"].values
+    dates, workspace = np.arange(window.start, window.end, DAY), subject.workspace
+    observed = subject.observed(window, np.sort(ids), subject.variable.daily, screened=True)
+    observed = with_units(observed.reindex(station=ids, time=dates), happened.variable.units)
+    members = areas.members(workspace, subject.stations.loc[ids]) or {"All stations": ids}
+    called = latest(runs, dates, days_ahead)
+    found = episodes_scores.verdicts(observed, called, members, happened.threshold)
+    if happened.case.threshold is not None or not workspace.aqi_scale.tables_for(subject.variable):
+        return found  # an action day says nothing of another threshold
+    calls: dict[np.datetime64, dict[str, float]] = defaultdict(dict)
+    for entry in issued.read(workspace.path, *np.datetime_as_string(dates[[0, -1]], "D").tolist()):
+        known = workspace.as_of is None or np.datetime64(entry.time) <= workspace.as_of
+        if known and not entry.clashed:
+            calls[np.datetime64(entry.date, "s")][entry.area] = float(entry.action_day)
+    return episodes_scores.with_issued(found, pd.DataFrame(calls), happened.threshold)
 
 
 def _stacked(tables: dict[str, xr.DataArray], ids: np.ndarray, units: str) -> xr.DataArray:

@@ -3,13 +3,17 @@
 import numpy as np
 import xarray as xr
 
+from trueplume.engine.distributions import member_mean
 from trueplume.engine.pipeline import days, fields, results
-from trueplume.engine.pipeline.runs import Run
-from trueplume.engine.schema.layout import from_hours, valid_hours
+from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
+from trueplume.engine.schema.layout import HOUR, from_hours, valid_hours
 from trueplume.engine.schema.pairing import paired
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, part, silent
-from trueplume.engine.schema.variables import Statistic
+from trueplume.engine.schema.variables import Statistic, with_units
+
+WIND = ("wind_speed", "wind_direction")
+WIND_CELLS = 70  # along a grid's longer side: plenty for arrows
 
 
 def at_stations(
@@ -62,3 +66,42 @@ def on_grid(
         else:
             scene[name] = fields.field(each, cycle, step, **cells)
     return scene
+
+
+def wind(subject: Subject, cycle: np.datetime64) -> xr.Dataset | None:
+    """`speed` and `direction` on (time, point), with `lat` and `lon`; None if there is none.
+
+    From the latest run up to the cycle, of its own source if that has any: on a grid or else at
+    the stations.
+    """
+    workspace, lately = subject.workspace, Period(cycle - 24 * HOUR, cycle)
+    sources = forecasting_sources(workspace, WIND[0])
+    for source in sorted(sources, key=lambda name: name != subject.source):
+        grids = [workspace.grids(name, source) for name in WIND]
+        series = [workspace.forecasts(name, source) for name in WIND]
+        mapped = np.intersect1d(*(each.cycles for each in grids))
+        listed = np.intersect1d(*(each.steps for each in series))
+        held = np.union1d(mapped, listed)
+        for last in held[lately.holds(held)][-1:]:
+            if last in mapped:
+                step = -(-max(grids[0].outline(last).shape[-2:]) // WIND_CELLS)
+                cells = dict.fromkeys(("y", "x"), slice(step // 2, None, step))
+                both = [member_mean(each.read(last, **cells)) for each in grids]
+                lat, lon = (both[0][name].values.ravel() for name in ("latitude", "longitude"))
+            else:
+                both = [member_mean(each.read(Period(last, last)))[:, 0].T for each in series]
+                both = list(xr.align(*both))
+                lat, lon = workspace.stations(both[0]["station"].values)[["lat", "lon"]].T.values
+            speed, direction = xr.align(*both, exclude=("y", "x"))
+            if "period" in speed.attrs or speed.shape != direction.shape:
+                continue
+            tables = {"speed": with_units(speed, "m/s"), "direction": direction}
+            return xr.Dataset(
+                {n: (("time", "point"), t.values.reshape(len(t), -1)) for n, t in tables.items()},
+                {
+                    "time": last + speed["lead"].values * HOUR,
+                    "lat": ("point", lat),
+                    "lon": ("point", lon),
+                },
+            )
+    return None

@@ -32,7 +32,9 @@ def freshness(subject: Subject, now: np.datetime64) -> Freshness:
         last, monitors = series.steps[-1], len(series.axes["station"])
         recent = series.read(Period(last - DAY + HOUR, last))
         reporting = int(recent.notnull().any("time").sum())
-    if subject.workspace.simulated:
+    if subject.workspace.as_of is not None:
+        now = subject.workspace.as_of
+    elif subject.workspace.simulated:
         now = cycles[-1] if last is None else max(last + HOUR, cycles[-1])
     interval = np.diff(cycles[-8:]).min() if len(cycles) > 1 else DAY
     age = now - cycles[-1]

@@ -16,7 +16,7 @@ from trueplume.engine.schema.layout import HOUR, is_daily
 from trueplume.engine.schema.units import printed
 from trueplume.engine.schema.variables import Variable
 
-MOST_ROWS, MOST_NAMES, NAME_LENGTH = 150, 22, 22
+MOST_ROWS, MOST_NAMES = 150, 22
 DIMS = ["time", "value"]
 
 
@@ -36,8 +36,8 @@ def rows_of(course: xr.Dataset) -> xr.Dataset:
     return course.isel(station=np.sort(np.argsort(-course["height"].values)[:MOST_ROWS]))
 
 
-def shortened(name: str) -> str:
-    return name if len(name) <= NAME_LENGTH else name[: NAME_LENGTH - 1].rstrip() + "…"
+def shortened(name: str, length: int = 20) -> str:
+    return name if len(name) <= length else name[: length - 1].rstrip(" -") + "…"
 
 
 def heat_map(
@@ -47,8 +47,7 @@ def heat_map(
     course = rows_of(course)
     times, names, values = local(course, clock), course["name"].values, course["observed"].values
     count, rows = len(names), -np.arange(len(names))
-    bands = np.searchsorted(palette.levels.astype(np.float32), values, side="right")
-    tables = [np.where(np.isnan(values), np.nan, bands).astype(np.float32), values]
+    tables = [np.where(np.isnan(values), np.nan, palette.band(values)).astype(np.float32), values]
     if count == 1:  # an image needs two rows to know its height
         rows, tables = np.array([0.25, -0.25]), [np.repeat(table, 2, 0) for table in tables]
     station = CustomJSHover(args={"names": names.tolist()}, code="return names[Math.round(-value)]")
@@ -78,7 +77,7 @@ def heat_map(
     return chart(
         layers,
         look,
-        dates=8,
+        dates=6,
         ylim=(0.5 - count, 0.5),
         yticks=[(-i, shortened(names[i])) for i in named],
         ylabel="",
@@ -103,11 +102,11 @@ def observations(course: xr.Dataset, times: np.ndarray, top: float, look: Look) 
 
 
 def level(threshold: float, times: np.ndarray, look: Look) -> list[hv.Element]:
-    text = (times[:1], [threshold], np.array([f"{threshold:.4g}"], object))
+    text = (times[-1:], [threshold], np.array([f"{threshold:.4g}"], object))
     return [
         hv.HLines([threshold], "value").opts(color=look.muted, line_width=1, line_dash="dashed"),
         hv.Labels(text, DIMS, "text").opts(
-            text_align="left",
+            text_align="right",
             text_baseline="bottom",
             text_color=look.muted,
             text_font=GLYPH_FONT,
@@ -131,13 +130,13 @@ def neighbours(
     layers, own = level(threshold, times, look), near.isel(station=0)
     for i, colour in zip(range(1, near.sizes["station"]), look.others, strict=False):
         other = near.isel(station=i)
-        label = f"{shortened(other['name'].item())}, {other['km'].item():.0f} km"
+        label = f"{shortened(other['name'].item(), 12)}, {other['km'].item():.0f} km"
         line = (times, other["observed"].values)
         layers.append(hv.Curve(line, *DIMS, label=label).opts(color=colour, line_width=1.1))
         if is_daily(near["observed"]):
             layers.append(hv.Scatter(line, *DIMS).opts(color=colour, size=4))
     seen = observations(own, times, ylim[1], look)
-    layers += [seen[0].relabel(shortened(own["name"].item())), *seen[1:]]
+    layers += [seen[0].relabel("This one"), *seen[1:]]
     return chart(
-        layers, look, dates=8, ylim=ylim, ylabel=words.heading(variable), **time_axis(times)
+        layers, look, dates=6, ylim=ylim, ylabel=words.heading(variable), **time_axis(times)
     )

@@ -72,7 +72,7 @@ class Review(base.Desk):
     def draw(self, selection: Selection, html: str) -> None:
         note = (
             f"{selection.workspace.aqi_scale.name} at each area's worst monitor. Guidance is what "
-            f"the author saw or, where nothing was issued, {selection.on_time.label} the day before."
+            f"the author saw, or else that of {selection.on_time.label} the day before."
         )
         self.head(selection, note)
         self.sheet.html = str(html)

@@ -1,0 +1,34 @@
+"""The banner of the "as of" clock, which every tab shows while it is on."""
+
+import numpy as np
+import param
+from panel.custom import JSComponent
+
+from trueplume.dashboard.plots.words import Clock
+from trueplume.dashboard.selection import as_choice
+from trueplume.dashboard.views.cards import Choose
+from trueplume.dashboard.views.widgets import script
+
+
+def set_clock(choose: Choose, time: np.datetime64 | None) -> None:
+    """The other tabs go to the cycle that was then the newest."""
+    choose(as_of="" if time is None else as_choice(time), cycle="", time="")
+
+
+class Banner(JSComponent):
+    label, local, zone = (param.String() for _ in range(3))
+    _esm = script("clock.js")
+
+    def __init__(self, choose: Choose) -> None:
+        super().__init__(margin=0, css_classes=["words", "as-of"], visible=False)
+        self._choose, self._clock = choose, Clock()
+
+    def show(self, as_of: np.datetime64 | None, clock: Clock) -> None:
+        self._clock, self.visible = clock, as_of is not None
+        if as_of is not None:
+            local = np.datetime_as_string(as_of + clock.offset, "m")
+            self.param.update(label=clock.label(as_of), local=str(local), zone=clock.name)
+
+    def _handle_msg(self, data: dict[str, str]) -> None:
+        local = data["local"]
+        set_clock(self._choose, np.datetime64(local, "s") - self._clock.offset if local else None)
