@@ -14,6 +14,7 @@ from trueplume.engine.schema.errors import TrueplumeError, unknown
 DEFAULT_METHOD, DEFAULT_FOR_ENSEMBLES = "kfan", "bma"
 METHODS = {
     "raw": "raw:Raw",
+    "blend": "blend.method:Blend",
     "persistence": "baselines:Persistence",
     "climatology": "baselines:Climatology",
     "running-mean": "baselines:RunningMean",

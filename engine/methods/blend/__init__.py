@@ -1,0 +1,1 @@
+"""The default correction: ridge regression and boosted trees, pooled over stations."""
