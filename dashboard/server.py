@@ -40,7 +40,9 @@ def serve(
         return Page(workspace, query).open()
 
     port = port or _free_port()
-    pn.config.css_files = [f"web/{name}.css" for name in ("style", "outlook", "case", "briefing")]
+    pn.config.css_files = [
+        f"web/{name}.css" for name in ("style", "reasons", "outlook", "case", "briefing")
+    ]
     try:
         server = pn.serve(
             page,

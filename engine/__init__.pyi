@@ -5,6 +5,7 @@ from .pipeline.cases import review as review
 from .pipeline.cases import save_case as save_case
 from .pipeline.correct import correct as correct
 from .pipeline.diagnose import diagnose as diagnose
+from .pipeline.explain import explain as explain
 from .pipeline.export import export as export
 from .pipeline.info import info as info
 from .pipeline.ingest import ingest as ingest

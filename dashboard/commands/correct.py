@@ -11,7 +11,7 @@ def correct(
     workspace: options.Workspace,
     variable: options.Variable,
     method: Annotated[
-        list[str] | None, Option(metavar="M", help="Repeatable. Default: kfan; for ensembles bma.")
+        list[str] | None, Option(metavar="M", help="Repeatable. Default: blend.")
     ] = None,
     settings: options.Settings = None,
     start: options.Start = None,

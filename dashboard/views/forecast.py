@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Choose, Tab, box
 from trueplume.dashboard.views.maps import Maps
-from trueplume.dashboard.views.station import Analogs, Bias, Series
-from trueplume.engine.pipeline import story
+from trueplume.dashboard.views.reasons import Reasons
+from trueplume.dashboard.views.station import Bias, Series
 
 
 class Forecast(Tab):
@@ -15,14 +15,11 @@ class Forecast(Tab):
 
     def __init__(self, choose: Choose) -> None:
         super().__init__(choose)
-        self._maps, self._analogs = Maps(choose), Analogs()
-        self._cards = [self._maps, Series(), Bias()]
-        self._beneath = box("cards", *(card.view for card in (*self._cards[1:], self._analogs)))
+        self._maps = Maps(choose)
+        self._cards = [self._maps, Series(), Bias(), Reasons()]
+        self._beneath = box("cards", *(card.view for card in self._cards[1:]))
         self.view = box("tab forecast", self._maps.view, self._beneath)
 
     def arrange(self, selection: Selection) -> Sequence[Card]:
         self._beneath.visible = selection.asked.maps != "large"
-        if not self._beneath.visible:
-            return [self._maps]
-        self._analogs.view.visible = story.has_analogs(selection.run)
-        return self._cards + [self._analogs] * self._analogs.view.visible
+        return self._cards if self._beneath.visible else [self._maps]

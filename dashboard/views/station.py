@@ -1,20 +1,17 @@
-"""The chosen station: its time series, its recent bias and its analogs."""
+"""The chosen station: its time series and its recent bias."""
 
 import pandas as pd
 import xarray as xr
 
-from trueplume.dashboard.plots import scores, tables, words
+from trueplume.dashboard.plots import scores, words
 from trueplume.dashboard.plots.palette import categories
 from trueplume.dashboard.plots.timeline import timeline
 from trueplume.dashboard.selection import Selection
-from trueplume.dashboard.views.cards import Card, Chart, Text
-from trueplume.dashboard.views.timebar import nearest
+from trueplume.dashboard.views.cards import Card, Chart
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import story
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.progress import Progress
-from trueplume.engine.schema.units import printed
 
 
 def station_of(selection: Selection) -> str:
@@ -107,36 +104,3 @@ class Bias(Card):
         self._chart.show(plot, (ylabel, look, hourly))
         errors = " · ".join(f"{name} {words.number(value)}" for name, value in rmse.items())
         self.head(selection, f"RMSE: {errors}")
-
-
-class Analogs(Card):
-    uses = ("cycle", "method", "station")
-
-    def __init__(self) -> None:
-        self._table = Text("table")
-        super().__init__("analogs", self._table)
-
-    def title(self, selection: Selection) -> str:
-        return "Analogs"
-
-    def load(self, selection: Selection, progress: Progress) -> xr.Dataset:
-        found = story.analogs(selection.run, selection.cycle, station_of(selection))
-        if not found["distance"].count():
-            raise TrueplumeError(
-                "There are none yet: a station needs three past forecasts with observations."
-            )
-        return found.assign(
-            {name: selection.shown(found[name]) for name in ("forecast", "observed")}
-        )
-
-    def draw(self, selection: Selection, data: xr.Dataset) -> None:
-        self._found = data
-
-    def step(self, selection: Selection) -> None:
-        daily, leads = selection.subject.is_daily, self._found["lead"].values
-        position = nearest(selection, leads, daily)
-        found = self._found.isel(lead=position)
-        dates = found["time"].values + selection.clock.offset * (not daily)
-        self._table.say(tables.analogs(found, dates))
-        when = selection.clock.label(selection.cycle + leads[position] * HOUR, daily=daily)
-        self.head(selection, f"For {when}, in {printed(selection.units)}")

@@ -8,13 +8,14 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from trueplume.engine.methods import DEFAULT_METHOD
 from trueplume.engine.pipeline.correct import correct
 from trueplume.engine.pipeline.ingest import store
+from trueplume.engine.schema.layout import DAY
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.workspace import Workspace
 
-METHODS = ("running-mean", "analog", DEFAULT_METHOD)
+METHODS = ("running-mean", "kfan")
+BLEND_DAYS = 35  # the default method takes seconds a fit, so it is stored for the last weeks only
 ENSEMBLE, REFORECAST = "ensemble", "ensemble-reforecast"  # the weather's sources
 
 
@@ -38,6 +39,7 @@ def build(folder: Path, progress: Progress = silent, **size: int) -> Workspace:
     # Slow to import, and needed once.
     from trueplume.engine.demo.ensemble import simulate_ensemble
     from trueplume.engine.demo.simulation import air_quality
+    from trueplume.engine.demo.wildfire import save_wildfire
     from trueplume.engine.demo.world import make_world
 
     workspace, world = Workspace.create(folder, simulated=True), make_world(**size)
@@ -49,5 +51,8 @@ def build(folder: Path, progress: Progress = silent, **size: int) -> Workspace:
         for grid in weather.grids:
             workspace.grids(str(grid.name), ENSEMBLE).add(batch, [grid])
     for step, variable in enumerate(("pm25", "o3"), 3):
-        correct(workspace, variable, METHODS, progress=part(progress, step, 5))
+        correct(workspace, variable, METHODS, progress=part(progress, 3 * step, 15))
+        start = workspace.forecasts(variable).steps[-1] - BLEND_DAYS * DAY
+        correct(workspace, variable, start=start, progress=part(progress, 1.5 * step + 0.5, 7.5))
+    save_wildfire(workspace)
     return workspace

@@ -11,7 +11,7 @@ from trueplume.engine.methods.base import Method as Method
 from trueplume.engine.methods.base import Task as Task
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 
-DEFAULT_METHOD, DEFAULT_FOR_ENSEMBLES = "kfan", "bma"
+DEFAULT_METHOD, DEFAULT_FOR_DIRECTIONS = "blend", "kfan"
 METHODS = {
     "raw": "raw:Raw",
     "blend": "blend.method:Blend",

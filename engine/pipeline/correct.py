@@ -31,7 +31,7 @@ def correct(
 ) -> dict[str, xr.Dataset]:
     """Correct the cycles issued from `start` to `end`, and return each method's result.
 
-    The usual method is `kfan`, and for an ensemble `bma`.
+    The usual method is `blend`, and for directions `kfan`.
     Only what is missing or stale is computed. A result has `value` on (station, cycle, lead),
     `uncorrected` where the raw value was passed on, and its provenance as attributes.
     `fit` is a file of parameters to apply in place of fitting, in `fit_units` if it names none.

@@ -135,8 +135,7 @@ class Subject:
     def usual_method(self) -> str:
         if not self.has_model:
             return "persistence"
-        calibrates = self.is_ensemble and not self.variable.circular
-        return methods.DEFAULT_FOR_ENSEMBLES if calibrates else methods.DEFAULT_METHOD
+        return methods.DEFAULT_FOR_DIRECTIONS if self.variable.circular else methods.DEFAULT_METHOD
 
     @cached_property
     def predictors(self) -> dict[str, Series]:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import param
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from trueplume.engine.distributions import Distribution, Ensemble, member_mean, with_fallback
 from trueplume.engine.kernels import in_parallel
@@ -112,9 +113,12 @@ class Blend(Learner):
         cycles, record = task.forecasts["cycle"].values, self._record(task)
         due = task.first + np.flatnonzero((self.fitted_at(cycles) == cycles)[task.first :])
         sampler, models = Sampler(record, self.cases, self.days), []
-        for cycle in due.tolist():
-            models.append(learn(sampler, cycle))
-            progress(len(models) / len(due))
+        with threadpool_limits(
+            1
+        ):  # BLAS's idle threads would spin on the cores that the trees need
+            for cycle in due.tolist():
+                models.append(learn(sampler, cycle))
+                progress(len(models) / len(due))
         return as_fit(models, cycles[due], record, sampler.names)
 
     def correct(self, task: Task, progress: Progress = silent) -> xr.Dataset:

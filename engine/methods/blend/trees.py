@@ -7,7 +7,12 @@ import numpy as np
 
 # One thread each, since the result must not depend on the machine; several are grown at once.
 _ALWAYS = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1}
-_ALWAYS |= {"max_bin": 63, "bin_construct_sample_cnt": 10_000, "lambda_l2": 10}
+_ALWAYS |= {
+    "max_bin": 63,
+    "bin_construct_sample_cnt": 3000,
+    "enable_bundle": False,
+    "lambda_l2": 10,
+}
 
 
 def for_errors(
@@ -16,13 +21,15 @@ def for_errors(
     # Random splits of few inputs: there are many cases, but only as many weathers as days.
     options = {"extra_trees": True, "feature_fraction": 0.3, "num_leaves": 31, "seed": seed}
     options |= {"min_data_in_leaf": max(20, len(target) // 400)}
-    return _grow(inputs, target, weight, min(120, 20 + 2 * days), options)
+    return _grow(inputs, target, weight, min(120, 20 + 2 * days, 10 + len(target) // 50), options)
 
 
 def for_sizes(inputs: np.ndarray, sizes: np.ndarray, weight: np.ndarray) -> str:
     options = {"objective": "gamma", "extra_trees": True, "feature_fraction": 0.5}
     options |= {"num_leaves": 8, "min_data_in_leaf": max(50, len(sizes) // 200)}
-    return _grow(inputs, sizes + sizes.mean() / 50 + 1e-6, weight, 50, options)
+    return _grow(
+        inputs, sizes + sizes.mean() / 50 + 1e-6, weight, min(50, 10 + len(sizes) // 100), options
+    )
 
 
 def predict(text: str, inputs: np.ndarray, *, by_input: bool = False) -> np.ndarray:

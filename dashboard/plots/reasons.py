@@ -1,0 +1,45 @@
+"""Why a forecast was corrected as it was, as HTML."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from trueplume.dashboard.plots import words
+from trueplume.dashboard.plots.look import Look
+from trueplume.dashboard.plots.tables import joined
+
+MOST_CAUSES = 4
+_ROW = (
+    '<span class="{0}">{1}</span><span class="track">'
+    '<i style="left:{2:.1f}%;width:{3:.1f}%;background:{4}"></i></span><span class="{0}">{5}</span>'
+)
+
+
+def cautions(texts: Iterable[str]) -> Markup:
+    return joined('<p class="caution">{}</p>', zip(texts))
+
+
+def steps(
+    raw: float, by_cause: Mapping[str, float], value: float, label: str, look: Look
+) -> Markup:
+    """A waterfall from the raw value to the corrected one, the largest causes first."""
+    moves = pd.Series(by_cause, dtype=float).sort_values(key=abs, ascending=False)
+    moves = moves[moves.abs() >= moves.abs().sum() / 100]
+    if len(moves) > MOST_CAUSES:
+        rest = {"Other causes": moves.iloc[MOST_CAUSES - 1 :].sum()}
+        moves = pd.concat([moves.iloc[: MOST_CAUSES - 1], pd.Series(rest)])
+    ends = raw + np.append(0, moves.cumsum())
+    low, span = min(ends.min(), value), max(np.ptp([*ends, value]), 1e-6)
+
+    def row(kind: str, name: str, start: float, end: float, colour: str, text: str) -> tuple:
+        left, width = 97 * (min(start, end) - low) / span, 97 * abs(end - start) / span
+        return kind, name, left, width + 3, colour, text
+
+    rows = [row("end", "Raw", raw, raw, look.raw, words.number(raw))]
+    for (cause, move), start, end in zip(moves.items(), ends, ends[1:], strict=False):
+        colour = "var(--raises)" if move > 0 else "var(--lowers)"
+        rows.append(row("", str(cause), start, end, colour, words.number(move, signed=True)))
+    rows.append(row("end", label, value, value, look.corrected, words.number(value)))
+    return Markup('<div class="steps">{}</div>').format(joined(_ROW, rows))

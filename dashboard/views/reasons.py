@@ -1,0 +1,66 @@
+"""Why the chosen station's forecast was corrected as it was, and what to be wary of."""
+
+import xarray as xr
+from markupsafe import Markup
+
+from trueplume.dashboard.plots import reasons, tables
+from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.cards import Card, Text
+from trueplume.dashboard.views.station import station_of
+from trueplume.dashboard.views.timebar import nearest
+from trueplume.engine.pipeline import explain, story, wary
+from trueplume.engine.schema.layout import HOUR
+from trueplume.engine.schema.progress import Progress
+from trueplume.engine.schema.units import printed
+
+
+class Reasons(Card):
+    """The analogs of a method that has any, and else the steps from raw to corrected."""
+
+    uses = ("cycle", "method", "station")
+
+    def __init__(self) -> None:
+        self._cautions, self._table = Text("cautions"), Text("table")
+        super().__init__("analogs", self._cautions, self._table)
+
+    def title(self, selection: Selection) -> str:
+        return "Analogs" if story.has_analogs(selection.run) else "What moved it"
+
+    def load(self, selection: Selection, progress: Progress) -> tuple[xr.Dataset, list[str]]:
+        run, cycle, station = selection.run, selection.cycle, station_of(selection)
+        if story.has_analogs(run):
+            found = story.analogs(run, cycle, station)
+        else:
+            found = explain.moves(run, cycle, station, progress)
+        values = {"forecast", "observed", "raw", "value"} & set(found)
+        found = found.assign({name: selection.shown(found[name]) for name in values})
+        if "moves" in found:
+            found["moves"] = selection.shown(found["moves"]) - selection.shown(0.0)
+        cautions = wary.warnings(run, cycle, [station], selection.units).get(station, [])
+        return found, [caution.text for caution in cautions]
+
+    def draw(self, selection: Selection, data: tuple[xr.Dataset, list[str]]) -> None:
+        self._found, cautions = data
+        self._cautions.say(reasons.cautions(cautions))
+
+    def step(self, selection: Selection) -> None:
+        daily, leads = selection.subject.is_daily, self._found["lead"].values
+        position = nearest(selection, leads, daily)
+        self._table.say(_told(selection, self._found.isel(lead=position)))
+        when = selection.clock.label(selection.cycle + leads[position] * HOUR, daily=daily)
+        self.head(selection, f"For {when}, in {printed(selection.units)}")
+
+
+def _told(selection: Selection, found: xr.Dataset) -> Markup | str:
+    if "distance" in found:
+        if not found["distance"].count():
+            return "There are none yet: a station needs three past forecasts with observations."
+        offset = selection.clock.offset * (not selection.subject.is_daily)
+        return tables.analogs(found, found["time"].values + offset)
+    if found["value"].isnull():
+        return "There is no forecast for this time."
+    raw, value = float(found["raw"]), float(found["value"])
+    moves = {"Its correction": selection.variable.difference(found["value"], found["raw"]).item()}
+    if "moves" in found:
+        moves = found["moves"].to_series().dropna().to_dict()
+    return reasons.steps(raw, moves, value, selection.run.label, selection.look)
