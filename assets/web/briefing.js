@@ -79,7 +79,8 @@ export function render({model, el}) {
   $(".again").onclick = build
   $("textarea").oninput = () => show($(".doing span").textContent)
   $(".close").onclick = () => $("dialog").close()
-  $("dialog").onclose = $(".doing button").onclick = () => ask({})
+  $("dialog").onclose = () => ask({closed: true})
+  $(".doing button").onclick = () => ask({})
   $("dialog").onkeydown = (event) => event.stopPropagation()  // or the maps behind would play
   model.on("fraction", () => { $("progress").value = model.fraction })
   model.on("ready", () => { $(".open").disabled = !model.ready })

@@ -11,7 +11,7 @@ from trueplume.dashboard.plots import tables
 from trueplume.dashboard.plots.outlook import Badge, Board, Cell, Row
 
 MOST_DAYS = 3
-_HEAD, _LEGEND, _TALLEST_ROW = 68, 52, 104
+_HEAD, _LEGEND, _TALLEST_ROW = 68, 52, 136
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Page:
         area, now, *heads = box.columns(shares, 14)
         for head, title, detail in [
             (area, "Area", ""),
-            *[(now, "Now", board.now)] * has_now,
+            *[(now, "Now" if board.is_current else "Observed", board.now)] * has_now,
             *(
                 (
                     head,
@@ -48,23 +48,33 @@ class Page:
             line = Box(box.left, box.top + _HEAD + position * height, box.width, height)
             rule = (look.rule, 1.5) if position else (look.muted, 2)
             sheet.stroke((line.left, line.right), (line.top, line.top), *rule)
-            area, now, *cells = line.inset(top=6, bottom=6).columns(shares, 14)
-            size = min(25, max(area.width / width_of(row.area, 1, bold=True) - 0.1, 19))
-            sheet.text(area.left, area.middle - 13, row.area, size, bold=True, room=area.width)
+            area, now, *cells = line.inset(
+                top=(pad := 6 + max(height - 90, 0) / 6), bottom=pad
+            ).columns(shares, 14)
+            size = min(
+                25 + 5 * (height > 120),
+                max(area.width / width_of(row.area, 1, bold=True) - 0.1, 19),
+            )
+            sheet.text(
+                area.left, area.middle - 0.55 * size, row.area, size, bold=True, room=area.width
+            )
             about = _joined(row.group * (row.group == "In doubt"), row.monitors)
-            sheet.text(area.left, area.middle + 15, about, 19, look.muted, room=area.width)
+            sheet.text(area.left, area.middle + 0.62 * size, about, 19, look.muted, room=area.width)
             if has_now:
                 badge(sheet, now.inset(right=12), row.now.badge)
             for place, cell in zip(cells, row.cells, strict=True):
                 self._cell(sheet, place, cell)
         if board.legend:
-            key(sheet, box.inset(top=box.height - 36), board.legend)
+            key(sheet, Box(box.left, line.bottom + 16, box.width, 36), board.legend)
 
     def _cell(self, sheet: Sheet, box: Box, cell: Cell) -> None:
         look, wide = sheet.look, box.width > 1000
         across = 240 if wide else 176 if box.width > 600 else 138
         badge(sheet, box._replace(width=across), cell.badge)
-        rest, size = box.inset(left=across + 14), 22 if wide else min(21, box.height / 3.5)
+        rest, size = (
+            box.inset(left=across + 14),
+            22 if wide else min(box.width / 26, box.height / 3.5),
+        )
         places = rest.columns([1, 1.25, 1.05], 16) if wide else rest.rows([1] * 3)
         for line, (place, parts) in enumerate(zip(places, self._lines(cell), strict=True)):
             while len(parts) > 1 and width_of(_joined(*parts), size, not line) > place.width:
@@ -116,12 +126,14 @@ def badge(sheet: Sheet, box: Box, badge: Badge) -> None:
     look, x = sheet.look, box.left + box.width / 2
     sheet.fill(box, badge.fill or "none", 8, "none" if badge.fill else look.rule)
     ink, both = badge.ink or look.ink, bool(badge.text and badge.name)
-    large = min(32, box.height * 0.5)
+    large = min(44, box.height * 0.5)
     sheet.text(
         x, box.middle - 0.36 * large * both, badge.text, large, ink, bold=True, align="center"
     )
     name = badge.short
-    size = min(18 if both else 24, (box.width - 10) / (width_of(name, 1, bold=True) or 1))
+    size = min(
+        max(18, 0.5 * large) if both else 26, (box.width - 10) / (width_of(name, 1, bold=True) or 1)
+    )
     sheet.text(x, box.middle + 0.56 * large * both, name, size, ink, bold=True, align="center")
 
 

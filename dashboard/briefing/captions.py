@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 
 from trueplume.dashboard.plots import palette, words
+from trueplume.dashboard.plots.case.wording import dates
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import Selection
 from trueplume.engine.aqi.daily import STATISTICS
@@ -15,6 +16,7 @@ from trueplume.engine.methods import as_text
 from trueplume.engine.pipeline.sources import AIRNOW_TERMS, uses_airnow
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.units import printed
+from trueplume.engine.workspace import Workspace
 
 USUAL_DAYS = 365
 
@@ -36,15 +38,15 @@ def averaging(selection: Selection) -> str:
         name = STATISTICS[selection.statistic]
         return name if name.startswith("24") else f"daily {name}"
     stamps = {"start": "hourly mean", "end": "over the period to the valid time"}
-    return stamps.get(selection.variable.stamp, "at the valid time")
+    return stamps.get(selection.variable.stamp, "instantaneous")
 
 
 def quantity(selection: Selection) -> str:
     return f"{selection.variable.label} ({printed(selection.units)}), {averaging(selection)}"
 
 
-def cycle(selection: Selection) -> str:
-    return f"Cycle {Clock().label(selection.cycle)}"
+def cycle(selection: Selection, other: np.datetime64 | None = None) -> str:
+    return f"Cycle {Clock().label(selection.cycle if other is None else other)}"
 
 
 def valid(selection: Selection, lead: int) -> str:
@@ -63,9 +65,12 @@ def method(selection: Selection) -> str:
     return "Raw model, not corrected" if run.method.name == "raw" else f"Corrected by {label}"
 
 
-def place(selection: Selection) -> str:
-    """The chosen station."""
-    name = selection.subject.stations["name"].get(selection.station, "")
+def station(selection: Selection) -> str:
+    return selection.subject.stations["name"].get(selection.station, "")
+
+
+def station_and_id(selection: Selection) -> str:
+    name = station(selection)
     return name if name in ("", selection.station) else f"{name} ({selection.station})"
 
 
@@ -78,8 +83,18 @@ def edition(selection: Selection) -> str:
     return scale.name + ", colour-vision colours" * assisted
 
 
-def credit(selection: Selection) -> str:
-    return AIRNOW_TERMS * selection.remember("credit", (), lambda: uses_airnow(selection.workspace))
+def borrowed_colours(selection: Selection) -> str:
+    borrows = edition(selection) and not selection.statistic
+    return "Hourly values in the colours of the daily AQI" * bool(borrows)
+
+
+def scale_title(selection: Selection) -> str:
+    variable = selection.variable
+    return words.heading(variable, f"{variable.label}, hourly" * bool(borrowed_colours(selection)))
+
+
+def credit(workspace: Workspace) -> str:
+    return AIRNOW_TERMS * uses_airnow(workspace)
 
 
 def file_name(selection: Selection, what: str, *, dated: bool = True) -> str:
@@ -91,7 +106,7 @@ def facts(selection: Selection, uses: Collection[str]) -> list[str]:
     """For an image that depends on these parts of a selection."""
     found = [
         quantity(selection) if "statistic" in uses else words.heading(selection.variable),
-        place(selection) * ("station" in uses),
+        station_and_id(selection) * ("station" in uses),
         selection.area * ("area" in uses),
         cycle(selection) * ("cycle" in uses),
     ]
@@ -102,6 +117,14 @@ def facts(selection: Selection, uses: Collection[str]) -> list[str]:
         found.append("Days are in local standard time")
     elif "clock" in uses:
         found.append(f"Times in {selection.clock.name}")
+    if selection.workspace.as_of is not None:
+        found.append(f"As known at {selection.clock.label(selection.workspace.as_of)}")
     if len({each.source for each in selection.subjects}) > 1 and selection.subject.has_model:
         found.append(f"Source: {selection.subject.source}")
     return list(filter(None, [*found, method(selection), edition(selection)]))
+
+
+def case_facts(selection: Selection, uses: Collection[str]) -> list[str]:
+    what, *rest = (fact for fact in facts(selection, uses) if fact != method(selection))
+    case = selection.case
+    return [what, *([f"{case.name}: {dates(case.start, case.end)}"] if case else []), *rest]

@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.patheffects import withStroke
 
 from trueplume.dashboard.briefing.sheet import POINTS, Box, Sheet, font, lettering, width_of
 from trueplume.dashboard.plots.look import Look
@@ -62,11 +63,18 @@ class Chart:
         """Only on the thread that made the overlay. Any thread may then draw it."""
         return cls([Layer.of(element) for element in overlay], overlay.opts.get().kwargs)
 
+    @property
+    def margin(self) -> float:
+        """At its left, for the labels."""
+        names = [tick[1] for tick in self.options.get("yticks", ()) if isinstance(tick, tuple)]
+        return max((width_of(name, _LETTERS) + 16 for name in names), default=104)
+
+    def unnamed(self) -> "Chart":
+        return Chart(self.layers, self.options | {"yticks": [(0, "")]})
+
     def __call__(self, sheet: Sheet, box: Box) -> None:
         look, options = sheet.look, self.options
-        names = [tick[1] for tick in options.get("yticks", ()) if isinstance(tick, tuple)]
-        left = max((width_of(name, _LETTERS) + 16 for name in names), default=104)
-        axes = sheet.axes(box.inset(left, 44, 36, 76 if options.get("xlabel") else 42))
+        axes = sheet.axes(box.inset(self.margin, 44, 36, 76 if options.get("xlabel") else 42))
         for layer in self.layers:
             _DRAW[layer.kind](axes, layer)
         self._scale(axes)
@@ -93,7 +101,9 @@ class Chart:
         if "xformatter" in options:
             days = options["xformatter"].days
             formats = ["%Y", "%b %Y", days, "%H:%M", "%H:%M", "%H:%M"]
-            locator = dates.AutoDateLocator(minticks=3, maxticks=10, interval_multiples=False)
+            locator = dates.AutoDateLocator(
+                minticks=2, maxticks=max(int(axes.bbox.width) // 170, 4), interval_multiples=False
+            )
             axes.xaxis.set_major_locator(locator)
             axes.xaxis.set_major_formatter(
                 dates.ConciseDateFormatter(
@@ -139,6 +149,10 @@ def _dots(axes: Axes, layer: Layer) -> None:
 def _labels(axes: Axes, layer: Layer) -> None:
     style = layer.style
     letters = lettering(ZOOM / POINTS * float(style["text_font_size"][:-2]), style["text_color"])
+    if style["text_color"] != "#FFFFFF":  # so that a name can be read over a curve
+        letters["path_effects"] = [
+            withStroke(linewidth=2.5, foreground=axes.figure.get_facecolor())
+        ]
     letters["va"] = style["text_baseline"].replace("middle", "center")
     columns = np.broadcast_arrays(*layer.columns[:3], style.get("angle", 0), style["text_align"])
     for x, y, text, angle, side in zip(*columns, strict=True):

@@ -9,9 +9,9 @@ from trueplume.dashboard.briefing.ground import ground_of, key_of, overlaid
 from trueplume.dashboard.briefing.maps import Maps, Panel
 from trueplume.dashboard.briefing.scene import Scene, instants, nearest, scene_of
 from trueplume.dashboard.briefing.slide import Slide
-from trueplume.dashboard.plots import words
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.engine.pipeline.layers import Seen
+from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, silent
@@ -30,6 +30,9 @@ class Mapped:
 
     def __init__(self, selection: Selection, progress: Progress) -> None:
         self.selection, self.scene = selection, scene_of(selection, progress)
+        if not (self.scene.grid or self.scene.stations)["raw"].count():
+            span = "a day's value" if selection.statistic else "a map"
+            raise TrueplumeError(f"This cycle holds too few hours for {span}.")
         self.position = nearest(selection, self.scene.leads, bool(selection.statistic))
         self.ground = ground_of(selection, self.scene.canvas, self.scene.stations["station"].values)
         valid = selection.cycle + self.scene.leads * HOUR
@@ -47,12 +50,15 @@ class Mapped:
     def day_by_day(self) -> Slide:
         """Part days are left out where there are whole ones to show."""
         selection, scene = self.selection, self.scene
-        whole = np.flatnonzero(~scene.partial)
-        days = (whole if len(whole) > 1 else np.arange(len(scene.leads)))[:MOST_DAYS].tolist()
+        main = (scene.grid or scene.stations)["raw"]
+        held = main.notnull().any([dim for dim in main.dims if dim != "lead"]).values
+        whole = np.flatnonzero(~scene.partial & held)
+        days = (whole if len(whole) > 1 else np.flatnonzero(held))[:MOST_DAYS].tolist()
         titles = [captions.valid(selection, scene.leads[day]) + self._caveats(day) for day in days]
         panels = [self._panel("corrected", *each) for each in zip(days, titles, strict=True)]
         subtitle = f"{captions.method(selection)} · {captions.averaging(selection)}"
-        return self._values(f"{selection.variable.label}, day by day", subtitle, panels, days)
+        title = selection.variable.label + (", day by day" if len(days) > 1 else ", the whole day")
+        return self._values(title, subtitle, panels, days)
 
     def chances(self, progress: Progress) -> Slide:
         selection, position = self.selection, self.position
@@ -64,8 +70,8 @@ class Mapped:
             Panel(title, getattr(selection.look, name), grid, points, found.outcomes)
             for (name, title), grid, points in zip(titles, fields, found.points, strict=True)
         ]
-        title, unit = questions.asked(selection, about).removesuffix(")").rsplit(" (", 1)
-        legend = words.heading(selection.variable) if unit != "%" else "Chance (%)"
+        title = questions.asked(selection, about).rpartition(" (")[0]
+        legend = "Chance (%)" if about.is_chance else captions.scale_title(selection)
         key = self._key("● Dark where it happened" if about.is_chance else "● Observed", [position])
         if about.is_chance and not selection.subject.is_ensemble:
             key.append("The raw model gives one value, so its chance is 0 or 100%")
@@ -96,11 +102,8 @@ class Mapped:
             and key_of(panels)
         ):
             key.append(f"Satellites to {selection.clock.label(self.seen.until)}")
-        legend = words.heading(selection.variable)
-        if self.palette.names and not selection.statistic:
-            legend = words.heading(selection.variable, f"Hourly {selection.variable.label}")
-            key.append("Hourly values in the colours of the daily AQI")
-        body = Maps(self.ground, panels, self.palette, legend)
+        key.append(captions.borrowed_colours(selection))
+        body = Maps(self.ground, panels, self.palette, captions.scale_title(selection))
         return Slide.of(selection, title, subtitle, body, key)
 
     def _panel(self, name: str, position: int, title: str) -> Panel:
@@ -133,8 +136,11 @@ class Mapped:
     def _key(self, observed: str, shown: list[int]) -> list[str]:
         seen = self.scene.stations["observed"].isel(lead=shown).count()
         key = ["■ Forecast at a station"] * (self.scene.grid is None)
-        key += [observed, "○ No observation"] if seen else ["○ Monitor, not yet observed"]
-        return key + [f"Ringed: {captions.place(self.selection)}"] * bool(self.ground.chosen.any())
+        key += [observed] * bool(seen)
+        key += ["○ Monitor without an observation"] * (self.scene.grid is not None)
+        return key + [f"Ringed: {captions.station(self.selection)}"] * bool(
+            self.ground.chosen.any()
+        )
 
 
 def _still_raw(scene: Scene) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib.resources import files
 from io import BytesIO
 from itertools import groupby
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -14,6 +15,7 @@ from markupsafe import Markup
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from trueplume.dashboard.briefing.deck import Deck
 from trueplume.dashboard.briefing.sheet import DPI, Sheet
@@ -24,6 +26,7 @@ from trueplume.engine.schema.progress import Progress, part, silent
 
 ENDINGS = (".png", ".pdf", ".html", ".csv", ".gif", ".zip")
 FRAME_DPI = 96  # 1280 by 720
+MAKER = "Trueplume"
 Files = dict[str, bytes]
 
 
@@ -72,13 +75,16 @@ class Press:
 
     def _slides(self, progress: Progress) -> list[bytes]:
         images = []
-        for sheet in self._sheets:
-            images.append(_saved(_image(sheet), "PNG", dpi=(DPI, DPI), compress_level=5))
+        for slide, sheet in zip(self.deck.slides, self._sheets, strict=True):
+            about = PngInfo()
+            about.add_text("Software", MAKER)
+            about.add_text("Description", slide.description)
+            images.append(_saved(_image(sheet), "PNG", dpi=(DPI, DPI), pnginfo=about))
             progress(len(images) / len(self._sheets))
         return images
 
     def _pdf(self, progress: Progress) -> list[bytes]:
-        out, about = BytesIO(), {"Title": self.deck.title, "Creator": "Trueplume"}
+        out, about = BytesIO(), {"Title": self.deck.title, "Creator": MAKER}
         with PdfPages(out, metadata=about | {"Subject": self.deck.subtitle}) as pages:
             for position, sheet in enumerate(self._sheets):
                 progress(position / len(self._sheets))
@@ -87,7 +93,7 @@ class Press:
 
     def _html(self, progress: Progress) -> list[bytes]:
         """The forecaster's words are text, and the guidance is the slides."""
-        deck, sections = self.deck, Markup()
+        deck, sections, appendix = self.deck, Markup(), Markup()
         shown = zip(deck.slides, self.made(".png", progress), strict=True)
         for (kind, title), group in groupby(shown, lambda each: (each[0].kind, each[0].title)):
             slides, images = zip(*group, strict=True)
@@ -96,9 +102,14 @@ class Press:
                 own = Markup('<section class="own"><h2>{}<mark>{}</mark></h2>{}</section>')
                 sections += own.format(title, kind, text)
                 continue
-            pictures = zip(map(_encoded, images), (s.description for s in slides), strict=True)
+            pictures = zip(
+                (_encoded(_lighter(each)) for each in images),
+                (s.description for s in slides),
+                strict=True,
+            )
             sections += joined('<img src="data:image/png;base64,{}" alt="{}">', pictures)
-            sections += Markup("<section><h2>{}</h2>{}</section>").format(title, text) * bool(text)
+            in_full = Markup("<section><h2>{}, in full</h2>{}</section>")
+            appendix += in_full.format(title, text) * bool(text)
         link = Markup('<a download="{}.csv" href="data:text/csv;base64,{}">The table as CSV</a>')
         page = Markup((files("trueplume.assets") / "web" / "briefing.html").read_text("utf-8"))
         html = page.format(
@@ -106,7 +117,7 @@ class Press:
             deck=deck,
             simulated=Markup("<mark>Simulated data</mark>") * deck.slides[0].simulated,
             table=link.format(deck.name, _encoded(self._csv()[0])) if deck.table else "",
-            sections=sections,
+            sections=sections + appendix,
             credit=deck.slides[0].credit,
         )
         return [html.encode()]
@@ -131,6 +142,12 @@ class Press:
         return [_saved(first, "GIF", save_all=True, append_images=rest, duration=pauses, loop=0)]
 
 
+def is_slide(path: Path) -> bool:
+    with suppress(OSError), Image.open(path) as image:
+        return image.info.get("Software") == MAKER
+    return False
+
+
 def zipped(content: Files) -> bytes:
     out = BytesIO()
     with ZipFile(out, "w", ZIP_DEFLATED) as archive:
@@ -144,6 +161,11 @@ def _image(sheet: Sheet, dpi: int = DPI) -> Image.Image:
     canvas = FigureCanvasAgg(sheet.figure)
     canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _lighter(png: bytes) -> bytes:
+    """A third of the size, for a page that is sent by mail."""
+    return _saved(Image.open(BytesIO(png)).quantize(256, Image.Quantize.FASTOCTREE), "PNG")
 
 
 def _saved(image: Image.Image, kind: str, **options: object) -> bytes:

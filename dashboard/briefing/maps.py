@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -32,22 +31,23 @@ class Ground:
     points: np.ndarray  # of the stations
     chosen: np.ndarray  # whether each is ringed
     crowd: int
+    _towns: dict[Extent, pd.DataFrame] = field(default_factory=dict)
 
-    @cached_property
-    def towns(self) -> pd.DataFrame:
-        return self.canvas.towns(self.extent, 12)
+    def towns(self, view: Extent) -> pd.DataFrame:
+        if view not in self._towns:
+            self._towns[view] = self.canvas.towns(view, 12)
+        return self._towns[view]
 
     def fitted(self, box: Box) -> Extent:
-        """The extent, widened to the shape of a box."""
-        left, bottom, right, top = self.extent
-        half = max((right - left) / box.width, (top - bottom) / box.height) / 2
-        x, y = (left + right) / 2, (bottom + top) / 2
-        return (
-            x - half * box.width,
-            y - half * box.height,
-            x + half * box.width,
-            y + half * box.height,
-        )
+        """The extent, widened to the shape of a box: towards the rest of any grid."""
+        (low, high), shape = np.reshape(self.extent, (2, 2)), np.array([box.width, box.height])
+        size = ((high - low) / shape).max() * shape
+        start = (low + high - size) / 2
+        if self.canvas.cells is not None:
+            first, last = np.reshape(self.canvas.extent, (2, 2))
+            within = np.where(size < last - first, np.clip(start, first, last - size), start)
+            start = np.clip(within, high - size, low)
+        return (*start.tolist(), *(start + size).tolist())
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,8 @@ class Maps:
     quantity: str
 
     def __call__(self, sheet: Sheet, box: Box) -> None:
-        for panel, place in zip(self.panels, self._places(box.inset(bottom=_LEGEND)), strict=False):
+        places = self._places(box.inset(bottom=_LEGEND))
+        for panel, place in zip(self.panels, places, strict=False):
             sheet.text(
                 place.left,
                 place.top + 16,
@@ -81,7 +82,7 @@ class Maps:
             )
             frame = place.inset(top=_TITLE)
             self._draw(sheet.axes(frame), self.ground.fitted(frame), panel, sheet.look)
-        legend(sheet, box.inset(top=box.height - _LEGEND + 20), self.palette, self.quantity)
+        legend(sheet, box._replace(top=places[-1].bottom + 20), self.palette, self.quantity)
 
     def _places(self, box: Box) -> list[Box]:
         """In one row or two, whichever makes the maps larger."""
@@ -123,7 +124,7 @@ class Maps:
         letters = lettering(19, strong) | {
             "path_effects": [withStroke(linewidth=2.2, foreground=halo, alpha=0.85)]
         }
-        for town in self.ground.towns.itertuples():
+        for town in self.ground.towns(view).itertuples():
             at = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": town.align}
             axes.annotate(town.name, (town.x, town.y), zorder=6, **at, **letters)
 
@@ -131,17 +132,17 @@ class Maps:
         """The worst lie on top."""
         points, size = self.ground.points, 1.8 * POINTS * monitor_size(self.ground.crowd)
 
-        def mark(values: np.ndarray, size: float, marker: str) -> None:
+        def mark(values: np.ndarray, shown: np.ndarray, size: float, marker: str) -> None:
             order = np.argsort(np.nan_to_num(values, nan=-np.inf), kind="stable")
-            order = order if marker == "o" else order[~np.isnan(values[order])]
+            order = order[shown[order]]
             colours = np.array([*self.palette.colours, "none"])[self.palette.band(values[order])]
             axes.scatter(
                 *points[order].T, size**2, colours, marker=marker, ec=ink, lw=0.5, zorder=4
             )
 
-        if panel.grid is None:
-            mark(panel.forecasts, size + 5.5, "s")
-        mark(panel.monitors, size, "o")
+        squared = ~np.isnan(panel.forecasts) & (panel.grid is None)
+        mark(panel.forecasts, squared, 1.65 * size, "s")
+        mark(panel.monitors, ~(squared & np.isnan(panel.monitors)), size, "o")
         for which, marker, extra in ((panel.flagged, "x", 4), (self.ground.chosen, "o", 11)):
             x, y = points[np.broadcast_to(which, len(points))].T
             axes.plot(x, y, marker, ms=size + extra, mec=strong, mfc="none", mew=1.5, zorder=5)

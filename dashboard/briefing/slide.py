@@ -12,7 +12,7 @@ from trueplume.dashboard.selection import Selection
 
 MARGIN, BANNER = 56, 136
 NAVY, PALE = "#14395F", "#C9D8E8"
-GUIDANCE, FORECASTER = "Guidance", "From the forecaster"
+GUIDANCE, CASE, FORECASTER = "Guidance", "Case review", "From the forecaster"
 _SMALL_PRINT = 20
 
 Body = Callable[[Sheet, Box], None]
@@ -41,9 +41,16 @@ class Slide:
         key: Sequence[str] = (),
         uses: Sequence[str] = ("statistic", "cycle", "clock", "area"),
     ) -> "Slide":
-        own = (selection.look, selection.workspace.simulated, captions.credit(selection))
+        own = (selection.look, selection.workspace.simulated, captions.credit(selection.workspace))
         facts = captions.facts(selection, uses)
         return cls(title, subtitle, body, "   ·   ".join(filter(None, key)), facts, *own)
+
+    @classmethod
+    def of_case(
+        cls, selection: Selection, title: str, subtitle: str, body: Body, key: Sequence[str] = ()
+    ) -> "Slide":
+        facts = captions.case_facts(selection, ("statistic", "clock"))
+        return cls.of(selection, title, subtitle, body, key).but(facts=facts, kind=CASE)
 
     def but(self, **changes: object) -> "Slide":
         return replace(self, **changes)  # type: ignore[arg-type]
@@ -76,7 +83,9 @@ class Slide:
         room = WIDTH - 2 * MARGIN - brand - 100
         size = float(np.clip(room / width_of(self.title, 1, bold=True), 32, 46))
         sheet.text(MARGIN, 48, self.title, size, "#FFFFFF", bold=True, room=room + 1)
-        sheet.text(MARGIN, 100, self.subtitle, 28, PALE, room=right - MARGIN - 12)
+        room = right - MARGIN - 12
+        size = float(np.clip(room / (width_of(self.subtitle, 1) or 1), 21, 28))
+        sheet.text(MARGIN, 100, self.subtitle, size, PALE, room=room + 1)
 
     def _small_print(self, sheet: Sheet, page: str) -> float:
         """Gives its top."""

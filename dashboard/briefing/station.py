@@ -23,7 +23,7 @@ def series(selection: Selection, plot: Plotter, progress: Progress) -> list[Slid
     data = stories.series(selection, progress)
     daily, variable = bool(selection.statistic), selection.variable
     first, last = (selection.clock.label(t, daily=daily) for t in data["time"].values[[0, -1]])
-    title = f"{variable.label} at {captions.place(selection)}"
+    title = f"{variable.label} at {captions.station(selection)}"
     chart, key = (
         plot(partial(stories.series_plot, selection, data)),
         stories.series_notes(selection, data),
@@ -37,7 +37,7 @@ def series(selection: Selection, plot: Plotter, progress: Progress) -> list[Slid
 def errors(selection: Selection, plot: Plotter, progress: Progress) -> list[Slide]:
     bias, rmse = stories.bias(selection, progress)
     body = partial(_beside, plot(partial(stories.bias_plot, selection, bias)), rmse, selection)
-    title = f"Recent errors at {captions.place(selection)}"
+    title = f"Recent errors at {captions.station(selection)}"
     subtitle = f"{selection.variable.label} in the {story.RECENT_DAYS} days before this cycle"
     key = ["Bias is forecast less observed, so above zero is too high"]
     key += ["Persistence repeats the last observed day"] * ("persistence" in rmse)

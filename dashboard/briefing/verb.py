@@ -12,7 +12,7 @@ from trueplume.dashboard.briefing import cycle as of_cycle
 from trueplume.dashboard.briefing import own_words
 from trueplume.dashboard.briefing.cycle_maps import varied
 from trueplume.dashboard.briefing.deck import Plotter, plot_here
-from trueplume.dashboard.briefing.files import ENDINGS, Press
+from trueplume.dashboard.briefing.files import ENDINGS, Press, is_slide
 from trueplume.dashboard.briefing.questions import threshold
 from trueplume.dashboard.plots.look import LOOKS, PALETTES
 from trueplume.dashboard.selection import Selection, as_choice
@@ -73,21 +73,18 @@ def brief(
     if case is not None:
         if cycle or area:
             raise TrueplumeError("A case has its own days and area. Leave out --cycle and --area.")
-        saved = cases.saved(folder, case)
-        choices, variable = (
-            choices | {"tab": "case", "case": saved.name},
-            variable or saved.variable,
-        )
+        name, variable = _case(folder, case, variable)
+        choices |= {"tab": "case", "case": name}
     if as_of:
         choices["as_of"] = as_choice(Period.of(as_of).start)
     choices |= _run_choices(folder.until(as_of), variable, source, cycle, method, settings)
     usual = Selection(folder, choices)
     choices |= {
         "area": _among("area", area, usual.areas),
-        "station": _station(usual.subject, station),
+        "site" if case else "station": _station(usual.subject, station),
         "units": _among("unit", units and spelling(units), usual.unit_choices),
         "zone": _among("time zone", zone, ["UTC", *sorted(set(usual.zones))]),
-        "time": _time(usual, time),
+        "moment" if case else "time": _time(usual, time),
         **_threshold(above, below),
     }
     press = press_of(Selection(folder, choices), note, plot_here, part(progress, 0, 2))
@@ -99,6 +96,8 @@ def brief(
     for path, data in content.items():
         with staged(path) as temporary:
             temporary.write_bytes(data)
+    for path in (path for path in paths if path.suffix.lower() == ".png"):
+        _remove_older_slides(path, len(press.deck.slides))
     written = Written(content)
     written.omitted = press.deck.omitted
     return written
@@ -106,15 +105,16 @@ def brief(
 
 def press_of(selection: Selection, note: str, plot: Plotter, progress: Progress) -> Press:
     """For the case that the page shows, or else for its cycle."""
-    kind = of_case if selection.asked.tab == "case" else of_cycle
+    kind = of_case if selection.reviews else of_cycle
     return Press(kind.deck(varied(selection), own_words.checked(note), plot, progress))
 
 
 def command_for(selection: Selection) -> str:
     """What makes the same briefing of a case or, on any day, of the newest cycle."""
-    asked, pinned, is_case = selection.asked, selection.pinned, selection.asked.tab == "case"
-    options = {name: pinned.get(name) for name in ("variable", "source", "method", "station")}
-    options |= {"case": asked.case, "as-of": asked.as_of} if is_case else {"area": selection.area}
+    asked, pinned = selection.asked, selection.pinned
+    options = {name: pinned.get(name) for name in ("variable", "source", "method")}
+    options |= {"case": pinned.get("case") if selection.case else "", "as-of": asked.as_of}
+    options |= {"station": selection.station, "area": selection.area}
     options |= {"units": asked.units, "zone": asked.zone, "palette": asked.palette}
     options |= {"theme": asked.look} | {threshold(selection).kind: asked.threshold}
     words = [f"--{name}={value}" for name, value in options.items() if value]
@@ -129,9 +129,19 @@ def _checked(workspace: Workspace, out: Location) -> Path:
         raise TrueplumeError(
             f"Cannot tell the format of {path.name}. End it in {', '.join(ENDINGS)}."
         )
+    if path.is_dir():
+        raise TrueplumeError(f"{path} is a folder. Name a file in it.")
     if workspace.owns(path):
         raise TrueplumeError(f"The workspace keeps its own data at {path}. Choose another --out.")
     return path
+
+
+def _remove_older_slides(path: Path, count: int) -> None:
+    """The last of a longer briefing of that name would pass for part of this one."""
+    number = count + 1 if count > 1 else 1
+    while is_slide(older := path.with_stem(f"{path.stem}-{number}")):
+        older.unlink()
+        number += 1
 
 
 def _among(what: str, given: str | None, known: Collection[str]) -> str:
@@ -169,6 +179,19 @@ def _run_choices(
     return choices
 
 
+def _case(workspace: Workspace, name: str, variable: str | None) -> tuple[str, str]:
+    """The name and the variable of a saved case, or of an episode that the page lists."""
+    try:
+        found = cases.saved(workspace, name)
+    except TrueplumeError:
+        of = workspace.variable(variable).name if variable else ""
+        opened = Selection(workspace, {"tab": "case", "case": name, "variable": of}).case
+        if opened is None or opened.name != name:
+            raise
+        found = opened
+    return found.name, variable or found.variable
+
+
 def _station(subject: Subject, given: str | None) -> str:
     """By its id or its name."""
     ids = {name: id_ for id_, name in subject.stations["name"].drop_duplicates(keep=False).items()}
@@ -187,7 +210,7 @@ def _time(selection: Selection, time: Moment) -> str:
         else span.start + 12 * HOUR - selection.clock.offset
     )
     longest = subject.forecasts.axes["lead"][-1] * HOUR if subject.forecasts else 16 * DAY
-    if "case" not in selection.choices and not -DAY < at - selection.cycle <= longest + DAY:
+    if not selection.case and not -DAY < at - selection.cycle <= longest + DAY:
         raise TrueplumeError(f"The cycle of {as_choice(selection.cycle)} does not reach {time}.")
     return as_choice(at)
 

@@ -19,6 +19,8 @@ _BEYOND = np.array(
 )  # further knots past each end, in lengths of the scale
 # Each category deepens to its official colour, so that a clean day still shows its pattern.
 _SHADES = ((0.12, 0.24, 0.38, 0.55), (0.3, 0.52, 0.76, 1), (0.75, 1))
+# Fainter tints would undo the steps in lightness that tell its categories apart.
+_ASSIST_SHADES = ((0.4, 0.6, 0.8, 1), (0.7, 0.8, 0.9, 1), (0.88, 1))
 _ROUND = np.outer(10.0 ** np.arange(-3, 6), (1, 2, 5)).ravel()
 
 
@@ -130,9 +132,10 @@ def banded(levels: np.ndarray, colours: str) -> Palette:
 def _of_categories(scale: Scale, bottoms: Sequence[float], look: Look) -> Palette:
     levels: list[float] = []
     colours, ticks, names = [], [], {}
+    tints = _ASSIST_SHADES if look.assist else _SHADES
     for position, (bottom, category) in enumerate(zip(bottoms, scale.categories, strict=False)):
         last = position == len(bottoms) - 1
-        shades = (1, 1) if last else _SHADES[min(position, len(_SHADES) - 1)]
+        shades = (1, 1) if last else tints[min(position, len(tints) - 1)]
         top = 2 * bottom if last else bottoms[position + 1]
         ticks.append(len(levels) - 1)
         levels += list(np.linspace(bottom, top, len(shades), endpoint=False))

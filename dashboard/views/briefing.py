@@ -43,6 +43,8 @@ class Briefing(JSComponent):
 
     def _handle_msg(self, data: Any) -> None:
         self._turn = data["turn"]
+        if "closed" in data:
+            self._press = None
         if "note" in data or "file" in data:  # anything else only cancels
             pn.state.execute(partial(self._answer, data))
 
@@ -79,8 +81,9 @@ class Briefing(JSComponent):
 
             return asyncio.run_coroutine_threadsafe(on_the_page(), loop).result()
 
-        assert self._selection
-        press = briefing.press_of(self._selection, note, plot, part(progress, 0, 2))
+        selection = self._selection
+        assert selection
+        press = briefing.press_of(selection, note, plot, part(progress, 0, 2))
         deck, previews = press.deck, press.previews(part(progress, 1, 2))
         self._press = press
         return {
@@ -88,13 +91,14 @@ class Briefing(JSComponent):
             "subtitle": deck.subtitle,
             "slides": [[s.title, _text(p)] for s, p in zip(deck.slides, previews, strict=True)],
             "omitted": list(deck.omitted),
-            "command": briefing.command_for(self._selection),
+            "command": briefing.command_for(selection),
         }
 
     def _file(self, which: int | str, progress: Progress) -> dict:
         """A slide by its position, or all that have an ending."""
-        assert self._press
-        press, stem = self._press, self._press.deck.name
+        if not (press := self._press):
+            raise Cancelled
+        stem = press.deck.name
         made = press.files(stem, ".png" if isinstance(which, int) else which, progress)
         if isinstance(which, int):
             name, content = list(made.items())[which]

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from panel.custom import JSComponent
 
 from trueplume.dashboard.briefing import captions
-from trueplume.dashboard.selection import Selection
+from trueplume.engine.workspace import Workspace
 
 
 class Camera(JSComponent):
@@ -19,10 +19,10 @@ class Camera(JSComponent):
     def __init__(self) -> None:
         super().__init__(margin=0, css_classes=["camera"], visible=False)
 
-    def describe(self, selection: Selection, name: str, facts: Sequence[str], key: str) -> None:
+    def describe(self, workspace: Workspace, name: str, facts: Sequence[str], key: str = "") -> None:
         """`key` is a legend that the page has elsewhere."""
-        what, *rest = filter(None, [*facts, captions.credit(selection), "Trueplume"])
-        label = Markup("<mark>SIMULATED DATA</mark>" * selection.workspace.simulated)
+        what, *rest = filter(None, [*facts, captions.credit(workspace), "Trueplume"])
+        label = Markup("<mark>SIMULATED DATA</mark>" * workspace.simulated)
         caption = Markup("<div>{}</div><p>{}<b>{}</b> · {}</p>")
         self.param.update(
             caption=str(caption.format(key, label, what, " · ".join(rest))), filename=f"{name}.png"

@@ -143,7 +143,7 @@ class Card:
         title = self.title(selection) or type(self).__name__
         name = captions.file_name(selection, title, dated="cycle" in self.uses)
         facts, key = self.picture_facts(selection), self.picture_key(selection)
-        self._camera.describe(selection, name, facts, key)
+        self._camera.describe(selection.workspace, name, facts, key)
 
     def _key_of(self, selection: Selection) -> tuple:
         return selection.key("units", "look", *self.uses)
