@@ -71,7 +71,7 @@ export function render({model, el}) {
   }
   const send = (message, more = {}) => {
     waiting = {...message, ...more}
-    model.send_msg({...message, turn: ++turn})
+    model.request = {...message, turn: ++turn}
     say({})
   }
   const issue = (chosen) => {
@@ -117,7 +117,7 @@ export function render({model, el}) {
   el.addEventListener("click", ({target}) => {
     const button = target.closest("button, [data-link]"), row = target.closest("tbody")
     const data = {...button?.dataset}
-    if ("link" in data) model.send_msg({link: data})
+    if ("link" in data) model.request = {link: data, turn: ++turn}
     else if ("issue" in data) issue(data.issue ? rows().filter(isOpen) : [row])
     else if ("send" in data && (!data.sure || confirm(data.sure))) send(data)
     else if ("history" in data) {

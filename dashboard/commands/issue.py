@@ -45,6 +45,8 @@ def issued(
     form: Form = "table",
 ) -> None:
     """Score what was issued, beside raw, corrected and persistence."""
+    import pandas as pd
+
     from trueplume.engine.pipeline.outlook import as_csv
 
     table = engine.issued(workspace, start, end, history=history)
@@ -55,4 +57,5 @@ def issued(
     else:
         shown = table[[*_SHOWN, "action_day", "author", "note"]].astype({"date": str})
         print("On simulated data:\n" * table.attrs["simulated"] + aligned(shown))
-        print(f"\nOf those issued in time and observed since:\n{aligned(table.attrs['scores'])}")
+        print("\nOf those issued in time and observed since:")
+        print(aligned(pd.DataFrame(table.attrs["scores"])))

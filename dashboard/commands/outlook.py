@@ -65,7 +65,7 @@ def _as_text(table: "pd.DataFrame") -> str:
         {
             "area": row.area,
             "day": day.title,
-            "corrected": f"{cell.badge.text} {cell.badge.short if cell.amount else cell.badge.name}",
+            "corrected": f"{cell.badge.text} {cell.badge.short}",
             "raw": f"{cell.raw.text} {cell.raw.short}",
             "chance": cell.chance,
             "set by": ", ".join(filter(None, (cell.amount, cell.where, cell.when))),

@@ -17,6 +17,7 @@ from trueplume.engine.schema.layout import DAY
 from trueplume.engine.schema.period import stamp
 from trueplume.engine.schema.units import printed
 
+CLOSE_CALL = "A close call. "
 CHANCES = palette.banded(np.array([0.1, 0.3, 0.5, 0.7, 0.9]), "BuPu")
 SUREST = (0.05, 0.1, 0.2, 0.5)  # how near to 0 or 1 a chance can be told, by the number of members
 
@@ -35,26 +36,31 @@ class Badge:
 
     @property
     def short(self) -> str:
-        return words.short(self.name)
+        return words.short(self.name) if self.name.replace(" ", "").isalpha() else self.name
 
 
 @dataclass(frozen=True)
 class Cell:
     """An area's day, or its current conditions. For weather the badge holds the chance."""
 
-    badge: Badge = Badge()  # noqa: RUF009, as it is frozen
+    badge: Badge = Badge()
     amount: str = ""  # PM2.5 48.2 µg/m³
     where: str = ""  # the monitor that sets it
     when: str = ""  # worst 16:00 MDT
     chance: str = ""
-    raw: Badge = Badge()  # noqa: RUF009
+    raw: Badge = Badge()
     marks: tuple[str, ...] = ()  # part day, 5 h observed, uncorrected
-    doubt: str = ""
-    issued: Badge = Badge("")  # noqa: RUF009
+    doubt: str = ""  # begins with CLOSE_CALL if it is one
+    issued: Badge = Badge("")
     action_day: bool = False
     note: str = ""  # the forecaster's own text, to be set apart from guidance
     author: str = ""
     row: Any = None  # the outlook's row, None where there is no forecast
+
+    @property
+    def warning(self) -> str:
+        """The doubt that a mark for a close call does not already tell."""
+        return self.doubt.removeprefix(CLOSE_CALL.strip()).strip()
 
 
 @dataclass(frozen=True)
@@ -202,7 +208,6 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
     marks = {"part day": row.part_day, f"{row.observed_hours} h observed": row.observed_hours}
     marks["uncorrected"] = row.uncorrected
     extreme = "worst" if scale else "lowest" if about["side"] == "below" else "highest"
-    extreme += " ahead" * bool(row.observed_hours)
     extreme += " by" * (about["variables"][row.variable].stamp == "end")
     issued = getattr(row, "issued", "")
     return Cell(
@@ -213,9 +218,9 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
         odds,
         raw,
         tuple(mark for mark, applies in marks.items() if applies),
-        row.doubt.replace(raw.name, raw.short),
+        (CLOSE_CALL * row.close_call + row.doubt.replace(raw.name, raw.short)).strip(),
         badge(scale, look, name=issued) if issued else Badge(""),
-        *((row.action_day, row.note, row.author) if issued else (False, "", "")),
+        **{name: getattr(row, name) for name in ("action_day", "note", "author") if issued},
         row=row,
     )
 
@@ -254,7 +259,7 @@ def _footnotes(table: pd.DataFrame, event: str) -> list[str]:
     notes = [f"The worst {site} sets each day, which is in local standard time."]
     if table["chance"].notna().any():
         notes.append(
-            f"The chance {event} is the highest at any one {site}; that of the whole area is no lower."
+            f"The chance {event} is the highest at one {site}: the area's own is no lower."
         )
     else:
         notes.append("This method gives one value, and so no chance.")

@@ -14,7 +14,7 @@ from trueplume.engine.pipeline import areas, days, outlook, outlook_runs, outloo
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.layout import HOUR
-from trueplume.engine.schema.period import Moment, Period
+from trueplume.engine.schema.period import DAWN, Moment, Period
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace import issued as stored
@@ -87,7 +87,7 @@ def issued(
     table = outlook_scores.scored(place, outlook.entries(place, first, last))
     scores = outlook_scores.summary(table[table["status"] == "issued"], place.aqi_scale)
     table = table if history else table[table["status"].isin(["issued", "late"])]
-    table.attrs = {"scores": scores, "simulated": place.simulated}
+    table.attrs = {"scores": scores.to_dict("records"), "simulated": place.simulated}
     return table.reset_index(drop=True)
 
 
@@ -187,7 +187,7 @@ def passed(subject: Subject) -> np.ndarray:
     """The last date that has been mostly observed, and so can no longer be forecast."""
     hours, dates = subject.hourly_observations.steps, subject.daily_observations.steps
     seen = outlook_runs.local_date(subject, hours[-1:] - days.MOST_HOURS_SEEN * HOUR)
-    return max([np.datetime64("0001-01-01"), *seen, *dates[-1:].astype("datetime64[D]")])
+    return np.concatenate([[DAWN], seen, dates[-1:]]).max().astype("datetime64[D]")
 
 
 def _call(entry: Entry) -> str:

@@ -12,6 +12,7 @@ from trueplume.engine.pipeline import (
     outlook_areas,
     outlook_runs,
     outlook_sites,
+    wary,
     writers,
 )
 from trueplume.engine.pipeline.odds import Question
@@ -32,9 +33,9 @@ from trueplume.engine.workspace.issued import Entry
 COLUMNS = [
     *("area", "date", "category", "aqi", "variable", "value", "units", "station", "monitor"),
     *("worst_time", "zone", "chance", "members", "over", "raw_category", "raw_aqi", "raw_variable"),
-    *("raw_value", "part_day", "observed_hours", "uncorrected", "standing", "doubt", "monitors"),
+    *("raw_value", "part_day", "observed_hours", "uncorrected", "standing", "close_call", "doubt"),
     *("now_category", "now_aqi", "now_variable", "now_value", "now_station", "now_monitor"),
-    "now_time",
+    *("now_time", "monitors"),
 ]
 ISSUED = {"category": "issued", "action_day": "action_day", "note": "note", "author": "author"}
 _UNLESS_GIVEN = {"chance": np.nan, "members": np.nan, "observed_hours": 0, "uncorrected": False}
@@ -119,7 +120,8 @@ def of_runs(
     table["excess"] = (table["value" if question else "aqi"] - level) * (-1 if below else 1)
     table["over"] = table["excess"] > 0
     table["units"] = table["variable"].map({name: each.units for name, each in shown.items()})
-    table = outlook_areas.with_doubts(table, scale, {} if quickly else _warnings(watches, table))
+    warnings = {} if quickly else _warnings(watches, table, shown)
+    table = outlook_areas.with_doubts(table, scale, warnings)
     table = table[COLUMNS].astype({"observed_hours": int, "now_time": TIME})
     by_name = {watch.run.variable.name: watch for watch in watches}
     table.attrs = {
@@ -195,6 +197,9 @@ def _sites(
         if len(sites := outlook_sites.at_places(watch, places)):
             tables.append(_converted(sites.assign(area=sites["station"], station=""), watch, shown))
     found = pd.concat(tables, ignore_index=True)
+    if len(found):  # an older run that stands in adds no days of its own
+        own = found["variable"] == watches[0].run.variable.name
+        found = found[~(found["date"] < found["date"][own].min())]
     found = found.reindex(columns=found.columns.union([*_UNLESS_GIVEN, "worst_time"]))
     return found.fillna(_UNLESS_GIVEN).astype({"uncorrected": bool, "worst_time": TIME})
 
@@ -220,5 +225,14 @@ def _converted(table: pd.DataFrame, watch: Watch, shown: Mapping[str, Variable])
     return table.assign(**{name: variable.convert(table[name].to_numpy(), units) for name in names})
 
 
-def _warnings(watches: Sequence[Watch], table: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
-    return {}
+def _warnings(
+    watches: Sequence[Watch], table: pd.DataFrame, shown: Mapping[str, Variable]
+) -> dict[tuple[str, str], list[str]]:
+    """Of the monitors that set an area. A lowered category is told for the area instead."""
+    found = {}
+    for watch in watches:
+        name = watch.run.variable.name
+        ids = table["station"][table["variable"] == name].to_numpy(str)
+        for id_, own in wary.warnings(watch.run, watch.cycle, ids, shown[name].units).items():
+            found[name, id_] = [each.text for each in own if each.kind != "lowered"]
+    return found

@@ -60,7 +60,8 @@ def combined(table: pd.DataFrame, below: bool) -> pd.DataFrame:
     raw = worst(raw, DAY_OF_AREA, below).set_index(DAY_OF_AREA).add_prefix("raw_")
     groups = table.groupby(DAY_OF_AREA)
     found = worst(table, DAY_OF_AREA, below).set_index(DAY_OF_AREA).assign(**raw)
-    found["chance"] = groups["chance"].max().astype(float).round(6)
+    highest = groups["chance"].max().astype(float).round(6)
+    found["chance"] = highest.where(found["chance"].notna())  # else only milder sites have one
     wanted = table.groupby("area")["variable"].nunique()
     lacking = groups["variable"].nunique().lt(wanted, level="area")
     found["part_day"] = lacking | ~groups["complete"].all()
@@ -86,17 +87,26 @@ def located(
 def with_doubts(
     table: pd.DataFrame, scale: Scale, warnings: Mapping[tuple[str, str], list[str]]
 ) -> pd.DataFrame:
-    """Add `doubt` and `standing`, and put the doubtful areas first. `over` must be there.
+    """Add `close_call`, `doubt` and `standing`, and put the doubtful areas first.
 
-    `warnings` are by variable and station. Part days count only in an area that has no other.
+    `warnings` are by variable and station, and each is given on the first day that it bears on.
+    Part days count only in an area that has no other.
     """
+    level = action_level(scale)
     counts = ~table["part_day"] | table.groupby("area")["part_day"].transform("all")
-    close = [list(_doubts(row, scale)) for row in table.itertuples()]
-    wary = [warnings.get(key, []) for key in zip(table["variable"], table["station"], strict=True)]
-    texts = [" ".join(own + given) for own, given in zip(close, wary, strict=True)]
-    table = table.assign(doubt=pd.Series(texts, table.index, str).where(counts, ""))
-    is_close, is_wary = (np.array(list(map(bool, each)), bool) for each in (close, wary))
-    rank = np.select([is_close | (is_wary & table["over"]), table["over"], is_wary], [0, 1, 2], 3)
+    near = table["chance"].between(*DOUBTFUL_CHANCES) | (abs(table["aqi"] - level) <= NEAR * level)
+    in_order = table.assign(counts=counts).sort_values("date")
+    again = in_order.duplicated(["area", "variable", "station", "counts"]).sort_index()
+    texts = [
+        " ".join(
+            [*_doubts(row, level), *([] if told else warnings.get((row.variable, row.station), []))]
+        )
+        for row, told in zip(table.itertuples(), again, strict=True)
+    ]
+    table = table.assign(close_call=near & counts, doubt=np.where(counts, texts, ""))
+    warned = table["doubt"] != ""
+    at_stake = table["over"] | (table["raw_aqi"] > level) | (table["chance"] >= DOUBTFUL_CHANCES[0])
+    rank = np.select([near | (warned & at_stake), table["over"], warned], [0, 1, 2], 3)
     keys = table[["aqi", "chance", "excess"]].assign(rank=-rank).where(counts)
     keys = keys.groupby(table["area"]).transform("max")
     table["standing"] = np.array(STANDINGS)[-keys["rank"].to_numpy(int)]
@@ -106,15 +116,13 @@ def with_doubts(
     return table.loc[order.index].reset_index(drop=True)
 
 
-def _doubts(row: Any, scale: Scale) -> Iterator[str]:
-    level, (low, high) = action_level(scale), DOUBTFUL_CHANCES
-    if low <= row.chance <= high or abs(row.aqi - level) <= NEAR * level:
-        yield "A close call."
-    elif row.chance > high and not row.over:
-        yield "Most members are worse than the corrected value."
+def _doubts(row: Any, level: int) -> Iterator[str]:
+    low, high = DOUBTFUL_CHANCES
+    if row.chance > high and not row.over:
+        yield "The chance is high, though the value falls short."
     elif row.chance < low and row.over:
-        yield "Most members are milder than the corrected value."
-    if row.raw_aqi > max(row.aqi, level) and row.raw_category != row.category:
+        yield "The chance is low, though the value gets there."
+    if row.raw_aqi > row.aqi and row.raw_category != row.category:
         yield f"The correction lowers it from {row.raw_category}."
     elif row.aqi > level >= row.raw_aqi and not row.chance > high:
         yield f"Only the correction takes it past {level}."

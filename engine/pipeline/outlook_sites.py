@@ -14,7 +14,7 @@ import xarray as xr
 from trueplume.engine.aqi import nowcast
 from trueplume.engine.aqi.scale import TRUNCATION_SLACK, Scale, Table
 from trueplume.engine.distributions import Ensemble
-from trueplume.engine.pipeline import days, fields, results
+from trueplume.engine.pipeline import days, fields, on_demand, results, tasks
 from trueplume.engine.pipeline.odds import Question
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.schema.layout import HOUR, from_hours, to_hours
@@ -64,23 +64,19 @@ class Watch:
 
 def at_monitors(watch: Watch, progress: Progress = silent, *, chances: bool = True) -> pd.DataFrame:
     """A row for each station and date that the cycle reaches."""
-    run, subject, once = watch.run, watch.run.subject, Period(watch.cycle, watch.cycle)
+    run, subject = watch.run, watch.run.subject
     if not subject.forecasts or watch.cycle not in subject.forecasts.steps:
         return pd.DataFrame()
-    results.load(run, days.with_fill(once), [], progress)
-    result = results.load(run, once).isel(cycle=0)
-    stations = subject.stations.loc[result["station"].values]
-    found = _days(watch, lambda each, how: days.of_run(each, once, how), result["value"], stations)
-    found["uncorrected"] = (result["uncorrected"] | result["value"].isnull()).all("lead")
-    if spread := chances and days.distribution(run, once, watch.statistic, partial=True):
-        spread = spread.isel(cycle=0)
-        found["chance"] = watch.event.answer(spread, run.variable).drop_vars("cycle")
-        found["members"] = spread.values.sizes["member"] if isinstance(spread, Ensemble) else np.inf
-    measured = [
-        s.axes["station"] for s in (subject.hourly_observations, subject.daily_observations) if s
-    ]
-    found["measured"] = ("station", stations.index.isin(np.concatenate([[], *measured])))
-    return _rows(watch, found)
+    # Remembered by its inputs, since saving an entry makes the page ask again.
+    inputs = tasks.fingerprints(run)[subject.forecasts.steps == watch.cycle].item()
+    asked = (watch.cycle, watch.question, repr(subject.workspace.aqi_scale), chances)
+    with on_demand.turn(key := (run.stored.folder, inputs, *asked)):
+        (found,) = on_demand.recall(key) or [_at_stations(watch, progress, chances)]
+        on_demand.keep(key, [found])
+    series = filter(None, (subject.hourly_observations, subject.daily_observations))
+    measured = [id_ for each in series for id_ in each.axes["station"].tolist()]
+    table = _rows(watch, found)
+    return table.assign(measured=table["station"].isin(measured))
 
 
 def at_places(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:
@@ -105,8 +101,8 @@ def current(watch: Watch) -> pd.DataFrame:
         return pd.DataFrame()
     hours = times[-1] - HOUR * np.arange(nowcast.HOURS)[::-1]
     ids = subject.hourly_observations.axes["station"]
-    hourly = subject.observed(Period(hours[0], hours[-1]), ids, screened=True)
-    hourly = hourly.reindex(time=hours).values
+    reported = subject.observed(Period(hours[0], hours[-1]), ids, screened=True)
+    hourly = reported.reindex(time=hours).values
     if variable.name in nowcast.PARTICLES:
         value, lag = nowcast.nowcast(hourly), np.zeros(len(ids), int)
     else:  # monitors do not all report at once
@@ -126,6 +122,20 @@ def observed(subject: Subject, period: Period) -> pd.DataFrame:
     found = xr.Dataset({"value": value_of(subject.variable.daily), "aqi": index})
     table = found.rename(time="date").to_dataframe().dropna(subset="aqi").reset_index()
     return table.assign(variable=subject.variable.name)
+
+
+def _at_stations(watch: Watch, progress: Progress, chances: bool) -> xr.Dataset:
+    run, once = watch.run, Period(watch.cycle, watch.cycle)
+    result = results.load(run, days.with_fill(once), progress=progress).isel(cycle=-1)
+    stations = run.subject.stations.loc[result["station"].values]
+    found = _days(watch, lambda each, how: days.of_run(each, once, how), result["value"], stations)
+    found["uncorrected"] = (result["uncorrected"] | result["value"].isnull()).all("lead")
+    if spread := chances and days.distribution(run, once, watch.statistic, partial=True):
+        chance = watch.event.answer(spread, run.variable).isel(cycle=0, drop=True)
+        # Without history a single run has no spread, and would seem certain.
+        found["chance"] = chance.where(~found["uncorrected"] | run.subject.is_ensemble)
+        found["members"] = spread.values.sizes["member"] if isinstance(spread, Ensemble) else np.inf
+    return found
 
 
 def _days(
@@ -189,7 +199,7 @@ def _in_window(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:
     picked = xr.Dataset(at, {"station": places.index.to_numpy(str)})
 
     def days_of(run: Run, statistic: Statistic) -> xr.Dataset:
-        found = fields.daily_field(run, watch.cycle, statistic, **cells)
+        found = fields.daily_field(run, watch.cycle, statistic, silent, **cells)
         return (
             found.isel(picked)
             .reset_coords(drop=True)
@@ -197,5 +207,7 @@ def _in_window(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:
             .transpose("station", ...)
         )
 
-    hourly = fields.field(watch.run, watch.cycle, **cells).isel(picked).transpose("station", ...)
+    hourly = (
+        fields.field(watch.run, watch.cycle, silent, **cells).isel(picked).transpose("station", ...)
+    )
     return _rows(watch, _days(watch, days_of, hourly, places))

@@ -62,7 +62,7 @@ def _read(path: Path, field: str | None, scratch: Path) -> list[Area]:
 def _geojson(text: str) -> tuple[list[Feature], str]:
     try:
         content = json.loads(text)
-        features = content["features"] if "features" in content else [content]
+        features = content.get("features", [content])
         system = (content.get("crs") or {}).get("properties", {}).get("name", "")
         return [(dict(each.get("properties") or {}), each["geometry"]) for each in features], system
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError) as error:
@@ -137,6 +137,8 @@ def _in_degrees(shapes: np.ndarray, system: str) -> np.ndarray:
 def _of_table(sheet: Sheet, field: str | None) -> list[Area]:
     """`area,station` lists stations, and `name,lat,lon` places."""
     roles, kept = sheet.roles, sheet.kept
+    if sheet.account.set_aside:
+        raise TrueplumeError(f"Some rows would be lost. Mend them.\n{sheet.account}")
     table = {
         column.title: np.asarray(sheet.text(column))[kept].tolist() for column in sheet.columns
     }

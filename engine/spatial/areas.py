@@ -88,7 +88,7 @@ def _around_towns(stations: pd.DataFrame, spacing: float) -> np.ndarray:
     """The most important towns claim their surroundings, and each monitor joins the nearest."""
     towns = gazetteer()
     zones = [zone_names(*table[["lat", "lon"]].to_numpy(float).T) for table in (towns, stations)]
-    at_home = np.isin(*zones)  # or French monitors would be those of Geneva
+    at_home = np.isin(zones[0], zones[1])  # or French monitors would be those of Geneva
     towns = towns[at_home] if at_home.any() else towns
     away = _between(stations, towns)
     near = away.min(axis=0) <= min(spacing, NEAR_KM) / 2

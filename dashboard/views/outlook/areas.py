@@ -36,7 +36,8 @@ class Areas(base.Desk):
         if len(at):
             held = {id_ for ids in areas.members(workspace, stations).values() for id_ in ids}
             shown = stations[stations.index.isin(held)].dropna(subset="lat")[["lat", "lon"]]
-            locator = Locator.around(*np.concatenate([at, shown]).astype(float).T, 1.15)
+            lat, lon = np.concatenate([at, shown]).astype(float).T
+            locator = Locator.around(lat, lon, 1.15)
             shapes = [a.shape for a in areas.of_workspace(workspace) if a.kind == "outline"]
             sketch = {
                 "locator": locator,

@@ -79,15 +79,13 @@ def zone(selection: Selection) -> str:
 
 class Sheet(JSComponent):
     html = param.String()
-    answer = param.Dict({})
+    # Not `send_msg`, which fails in the first component of a class that joins an open page.
+    request, answer = param.Dict({}), param.Dict({})
     _esm = script("outlook.js")
 
     def __init__(self, receive: Callable) -> None:
         super().__init__(margin=0, css_classes=["words", "sheet"])
-        self._receive = receive
-
-    def _handle_msg(self, data: Message) -> None:
-        pn.state.execute(partial(self._receive, data))
+        self.param.watch(lambda event: pn.state.execute(partial(receive, event.new)), "request")
 
 
 class Desk(Card):

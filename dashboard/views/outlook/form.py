@@ -28,7 +28,7 @@ class Form(base.Desk):
         asked = [day for day in board.days if day.date == selection.asked.day]
         ahead = [day for day in board.days if day.date > str(first) and not day.part]
         day = (asked or ahead or board.days)[0]
-        history = defaultdict(list)
+        history: dict[str, list] = defaultdict(list)
         for entry in outlook.entries(workspace, day.date, day.date):
             history[entry.area].insert(0, entry)
         html = base.MACROS.form(
@@ -51,9 +51,8 @@ class Form(base.Desk):
     def act(self, sent: base.Message) -> dict[str, Any]:
         drafts = [
             issued.Draft(
-                *(str(each[name]) for name in ("area", "date", "category")),
+                **{name: str(each[name]) for name in ("area", "date", "category", "note")},
                 action_day=bool(each["action_day"]),
-                note=str(each["note"]),
                 seen=int(each["seen"]),
             )
             for each in sent["drafts"]
