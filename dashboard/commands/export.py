@@ -22,6 +22,9 @@ def export(
     below: Annotated[
         list[str] | None, Option(metavar="X", help="Add the probability of a value below X.")
     ] = None,
+    categories: Annotated[
+        bool, Option("--categories", help="Days, with the probability of each AQI category.")
+    ] = False,
     members: Annotated[bool, Option("--members", help="Every member, not their mean.")] = False,
     daily: options.Daily = False,
     statistic: options.Statistic = None,
@@ -43,6 +46,7 @@ def export(
             quantiles=options.numbers(quantiles or [], "--quantiles"),
             above=options.numbers(above or [], "--above"),
             below=options.numbers(below or [], "--below"),
+            categories=categories,
             members=members,
             daily=daily,
             statistic=statistic,

@@ -8,7 +8,9 @@ from markupsafe import Markup
 
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.look import Look
+from trueplume.dashboard.plots.palette import category_colour, ink_on
 from trueplume.dashboard.plots.tables import joined
+from trueplume.engine.aqi.scale import Scale
 
 MOST_CAUSES = 4
 _ROW = (
@@ -19,6 +21,24 @@ _ROW = (
 
 def cautions(texts: Iterable[str]) -> Markup:
     return joined('<p class="caution">{}</p>', zip(texts))
+
+
+def chances(by_category: Mapping[str, float], scale: Scale, look: Look) -> Markup:
+    """One bar, shared out among the categories."""
+    colours = {each.name: category_colour(each, look) for each in scale.categories}
+    parts = (
+        (
+            chance,
+            colours[name],
+            ink_on(colours[name]),
+            name,
+            f"{words.short(name)} " * (chance >= 0.3) + f"{chance:.0%}" * (chance >= 0.08),
+        )
+        for name, chance in by_category.items()
+        if chance > 0
+    )
+    part = '<span style="flex:{0:.3f};background:{1};color:{2}" title="{3}: {0:.0%}">{4}</span>'
+    return Markup('<div class="odds"><b>Chances</b>{}</div>').format(joined(part, parts))
 
 
 def steps(

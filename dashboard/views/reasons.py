@@ -1,5 +1,9 @@
 """Why the chosen station's forecast was corrected as it was, and what to be wary of."""
 
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
@@ -14,10 +18,16 @@ from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
 
 
+class Found(NamedTuple):
+    by_lead: xr.Dataset
+    chances: pd.DataFrame
+    cautions: list[str]
+
+
 class Reasons(Card):
     """The analogs of a method that has any, and else the steps from raw to corrected."""
 
-    uses = ("cycle", "method", "station")
+    uses = ("cycle", "method", "station", "statistic")
 
     def __init__(self) -> None:
         self._cautions, self._table = Text("cautions"), Text("table")
@@ -26,7 +36,7 @@ class Reasons(Card):
     def title(self, selection: Selection) -> str:
         return "Analogs" if story.has_analogs(selection.run) else "What moved it"
 
-    def load(self, selection: Selection, progress: Progress) -> tuple[xr.Dataset, list[str]]:
+    def load(self, selection: Selection, progress: Progress) -> Found:
         run, cycle, station = selection.run, selection.cycle, station_of(selection)
         if story.has_analogs(run):
             found = story.analogs(run, cycle, station)
@@ -37,18 +47,29 @@ class Reasons(Card):
         if "moves" in found:
             found["moves"] = selection.shown(found["moves"]) - selection.shown(0.0)
         cautions = wary.warnings(run, cycle, [station], selection.units).get(station, [])
-        return found, [caution.text for caution in cautions]
+        by_day = selection.statistic and not story.has_analogs(run)
+        if by_day and not run.subject.is_daily:
+            found = explain.by_day(found, run.subject.stations.loc[station, "gmt_offset"])
+        chances = explain.chances(run, cycle, station) if by_day else pd.DataFrame()
+        return Found(found, chances, [caution.text for caution in cautions])
 
-    def draw(self, selection: Selection, data: tuple[xr.Dataset, list[str]]) -> None:
-        self._found, cautions = data
-        self._cautions.say(reasons.cautions(cautions))
+    def draw(self, selection: Selection, data: Found) -> None:
+        self._found = data
+        self._cautions.say(reasons.cautions(data.cautions))
 
     def step(self, selection: Selection) -> None:
-        daily, leads = selection.subject.is_daily, self._found["lead"].values
-        position = nearest(selection, leads, daily)
-        self._table.say(_told(selection, self._found.isel(lead=position)))
-        when = selection.clock.label(selection.cycle + leads[position] * HOUR, daily=daily)
-        self.head(selection, f"For {when}, in {printed(selection.units)}")
+        (found, chances, _), given_daily = self._found, selection.subject.is_daily
+        daily = given_daily or bool(selection.statistic and "distance" not in found)
+        found = found.isel(lead=nearest(selection, found["lead"].values, daily))
+        time = selection.cycle + found["lead"].item() * HOUR
+        told = Markup.escape(_told(selection, found))
+        if np.isin(time, chances.index.values.astype(time.dtype)):
+            scale = selection.workspace.aqi_scale
+            told += reasons.chances(chances.loc[time].to_dict(), scale, selection.look)
+        self._table.say(told)
+        what = "Mean of the forecast hours of" if daily and not given_daily else "For"
+        when = selection.clock.label(time, daily=daily)
+        self.head(selection, f"{what} {when}, in {printed(selection.units)}")
 
 
 def _told(selection: Selection, found: xr.Dataset) -> Markup | str:

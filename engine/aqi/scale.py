@@ -56,6 +56,14 @@ class Scale:
     def tables_for(self, variable: Variable) -> list[Table]:
         return [table for table in self.tables if table.variable == variable.name]
 
+    def bottoms(self, variable: Variable) -> dict[str, float]:
+        """The lowest usual daily value of each category, if the variable has an index."""
+        for table in self.tables_for(variable):
+            if table.statistic == variable.daily:
+                bottoms = variable.in_units(table.units).convert(table.bottoms, variable.units)
+                return dict(zip((each.name for each in self.categories), bottoms, strict=False))
+        return {}
+
     def index(self, variable: Variable, daily: Mapping[Statistic, np.ndarray]) -> np.ndarray:
         """The highest index that the given daily statistics reach; NaN where they are missing."""
         tables = [table for table in self.tables_for(variable) if table.statistic in daily]

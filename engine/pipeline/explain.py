@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trueplume.engine.pipeline import fits, results, story, tasks, wary
+from trueplume.engine.pipeline import days, fits, results, story, tasks, wary
 from trueplume.engine.pipeline.outlook_runs import chosen
 from trueplume.engine.pipeline.runs import Run, Settings
+from trueplume.engine.pipeline.summaries import category_chances
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import from_hours, is_daily, valid_hours
 from trueplume.engine.schema.period import Moment, Period, stamp
@@ -21,6 +22,7 @@ from trueplume.engine.workspace.folder import Location
 class Explanation:
     title: str
     moves: pd.DataFrame  # by valid time: `raw`, a column for each cause, and the corrected value
+    chances: pd.DataFrame  # by local date, of each AQI category; empty if there are none
     scores: pd.DataFrame  # of the last 30 days, by method
     warnings: list[str]
 
@@ -31,6 +33,7 @@ class Explanation:
             [
                 "\n".join([self.title, *(f"Warning: {text}" for text in self.warnings)]),
                 self.moves.to_string(float_format="{:z.1f}".format),
+                *[self.chances.to_string(float_format="{:.0%}".format)] * bool(len(self.chances)),
                 f"{lately}:\n{scores}" if len(self.scores) else f"{lately} have no scores here.",
             ]
         )
@@ -64,6 +67,7 @@ def explain(
     return Explanation(
         f"{run.variable.label} [{unit}] at {station}, issued {stamp(at)}{simulated}",
         table.rename_axis("date" if is_daily(found["raw"]) else "UTC"),
+        chances(run, at, station),
         scores.filter(["n", "bias", "mae", "rmse"]),
         [each.text for each in wary.warnings(run, at, [station]).get(station, [])],
     )
@@ -82,3 +86,22 @@ def moves(run: Run, cycle: np.datetime64, station: str, progress: Progress = sil
         if station in task.stations.index:
             found["moves"] = split(replace(task, fit=fits.load(run, once, progress)), station)
     return found
+
+
+def by_day(hourly: xr.Dataset, offset: int) -> xr.Dataset:
+    """The mean `moves` of each local date, whose lead is counted as for any daily data."""
+    valid = valid_hours(hourly)
+    leads = hourly["lead"].values + (valid + offset) // 24 * 24 - valid
+    return hourly.assign_coords(lead=leads).dropna("lead", subset=["raw"]).groupby("lead").mean()
+
+
+def chances(run: Run, cycle: np.datetime64, station: str) -> pd.DataFrame:
+    """Of each AQI category, on each of the station's whole days."""
+    bottoms = run.subject.workspace.aqi_scale.bottoms(run.variable)
+    if not (bottoms and run.is_probabilistic):
+        return pd.DataFrame()
+    spread = days.distribution(run, Period(cycle, cycle), run.variable.daily, [station])
+    assert spread is not None
+    found = category_chances(spread, bottoms).isel(station=0, cycle=0)
+    dates = pd.DatetimeIndex(from_hours(valid_hours(found)), name="date")
+    return pd.DataFrame(found.values, dates, [*bottoms]).dropna()

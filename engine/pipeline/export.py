@@ -37,6 +37,7 @@ def export(
     quantiles: Sequence[float] = (),
     above: Sequence[float] = (),
     below: Sequence[float] = (),
+    categories: bool = False,
     members: bool = False,
     daily: bool = False,
     statistic: str | None = None,
@@ -51,7 +52,8 @@ def export(
     """Write a method's latest run, or `observed`, to a `.csv`, `.csv.gz` or `.nc` file.
 
     NetCDF holds the grids where there are any, unless `stations` is set. `above` and `below` add
-    the probability of passing each threshold, and `members` writes them in place of their mean.
+    the probability of passing each threshold, and `categories` that of each day's AQI categories.
+    `members` writes them in place of their mean.
     A `.stat` file holds MET's partial sums, and `for_verif` lays a `.nc` out for `verif`.
     """
     path, period = Path(out), Period.of(start, end)
@@ -59,11 +61,13 @@ def export(
     as_netcdf = writers.is_netcdf(path, subject.workspace, (".stat",))
     if for_verif and not as_netcdf:
         raise TrueplumeError("A file for verif is NetCDF. End --out in .nc.")
-    chosen = days.statistic_of(subject, statistic) if daily or statistic else None
+    chosen = days.statistic_of(subject, statistic) if daily or statistic or categories else None
     unit = spelling(units or subject.variable.units)
-    form = _Form(
-        subject, chosen, Summaries(subject.variable, unit, quantiles, above, below), members
-    )
+    bottoms = subject.workspace.aqi_scale.bottoms(subject.variable) if categories else {}
+    if categories and not (bottoms and chosen == subject.variable.daily):
+        raise TrueplumeError("Only a pollutant's usual daily value has AQI categories.")
+    summaries = Summaries(subject.variable, unit, quantiles, above, below, bottoms)
+    form = _Form(subject, chosen, summaries, members)
     if members and (form.summaries or chosen):
         raise TrueplumeError(
             "Members are exported by the hour, with no quantiles or probabilities."
@@ -161,7 +165,8 @@ class _Form:
             seen = seen.where(data[run.variable.name].notnull(), 0).astype(np.int8)
             data = data.assign(observed_hours=seen) if seen.any() else data
         elif not self.members:
-            data["uncorrected"] = results.load(run, period)["uncorrected"]
+            result = results.load(run, period)
+            data = data.assign({name: result[name] for name in writers.MARKS if name in result})
         if not (self.summaries or self.members):
             return data
         run.require_distribution()

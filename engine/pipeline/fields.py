@@ -9,12 +9,15 @@ from trueplume.engine.distributions import member_mean
 from trueplume.engine.pipeline import calibrated, results
 from trueplume.engine.pipeline.days import FILL
 from trueplume.engine.pipeline.runs import Run
+from trueplume.engine.schema.errors import unknown
 from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import Statistic
 from trueplume.engine.spatial import spreading
 from trueplume.engine.spatial.zones import standard_offsets
+from trueplume.engine.workspace import Workspace
+from trueplume.engine.workspace.folder import CONFIG
 
 CELLS_AT_A_TIME = 100_000
 
@@ -33,21 +36,36 @@ def field(
     result = results.load(run, once, progress=part(progress, 0, 2))
     change = subject.variable.difference(result["value"], results.values(subject.run("raw"), once))
     # A station without history knows nothing, and must not pull its neighbours' corrections to 0.
-    change = change.where(~result["uncorrected"]).isel(cycle=0).reindex(lead=raw["lead"])
-    corrected = spread(run, change["station"].values, change.values, raw, part(progress, 1, 2))
+    unobserved = result["uncorrected"] | result.get("regional", False)
+    change = change.where(~unobserved).isel(cycle=0).reindex(lead=raw["lead"])
+    ids, scheme = change["station"].values, scheme_of(subject.workspace)
+    corrected = spread(run, ids, change.values, raw, scheme, part(progress, 1, 2))
     for hour, values in enumerate(raw.values):
         corrected[hour] = spreading.apply(subject.variable, values, corrected[hour])
     return raw.copy(deep=False, data=corrected)
 
 
+def scheme_of(workspace: Workspace) -> spreading.Scheme:
+    maps = workspace.config.get("maps", {})
+    name = str(maps.get("spreading", "local") if isinstance(maps, dict) else maps).lower()
+    if name not in spreading.SCHEMES:
+        raise unknown(f"spreading, under [maps] in {CONFIG}, called", name, spreading.SCHEMES)
+    return spreading.SCHEMES[name]
+
+
 def spread(
-    run: Run, ids: np.ndarray, table: np.ndarray, grid: xr.DataArray, progress: Progress = silent
+    run: Run,
+    ids: np.ndarray,
+    table: np.ndarray,
+    grid: xr.DataArray,
+    scheme: spreading.Scheme,
+    progress: Progress = silent,
 ) -> np.ndarray:
     """From (station, column) to (column, y, x)."""
     stations = run.subject.stations.loc[ids]
     sites = (stations["lat"].to_numpy(), stations["lon"].to_numpy())
     nodes = (grid["latitude"].values, grid["longitude"].values)
-    return spreading.spread(table, sites, nodes, progress)
+    return spreading.spread(table, sites, nodes, scheme, progress)
 
 
 def values(

@@ -1,7 +1,7 @@
 """The numbers that stand for a distribution in a file or on a map."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import xarray as xr
@@ -20,6 +20,7 @@ class Summaries:
     quantiles: Sequence[float] = ()
     above: Sequence[float] = ()
     below: Sequence[float] = ()
+    categories: Mapping[str, float] = field(default_factory=dict)  # as `Scale.bottoms` gives them
 
     def __post_init__(self) -> None:
         self.variable.in_units(self.unit)  # refuses a wrong unit
@@ -31,10 +32,10 @@ class Summaries:
             raise TrueplumeError("A direction is neither above nor below another.")
 
     def __bool__(self) -> bool:
-        return bool(self.quantiles or self.above or self.below)
+        return bool(self.quantiles or self.above or self.below or self.categories)
 
     def of(self, spread: Distribution) -> xr.Dataset:
-        """`quantiles`, `probability_above` and `probability_below`, where they are asked for."""
+        """`quantiles`, and `probability_` with `above`, `below` or `category`, as asked for."""
         found, shown = xr.Dataset(), self.variable.in_units(self.unit)
         if self.quantiles:
             levels = list(dict.fromkeys(self.quantiles))
@@ -48,4 +49,15 @@ class Summaries:
                 ]
                 along = xr.DataArray(labels, dims=side, name=side, attrs={"units": self.unit})
                 found[f"probability_{side}"] = xr.concat(chances, along).transpose(..., side)
+        if self.categories:
+            found["probability_category"] = category_chances(spread, self.categories).assign_coords(
+                category=np.arange(1, len(self.categories) + 1, dtype=np.int32)
+            )
         return found
+
+
+def category_chances(days: Distribution, bottoms: Mapping[str, float]) -> xr.DataArray:
+    """Along a new last dimension, `category`. The highest has no top."""
+    below = [days.cdf(float(bottom), strictly=True) for bottom in [*bottoms.values()][1:]]
+    edges = xr.concat([0 * below[0], *below, 0 * below[0] + 1], "category")
+    return edges.diff("category").assign_coords(category=[*bottoms]).transpose(..., "category")

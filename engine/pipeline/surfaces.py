@@ -10,6 +10,7 @@ from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Statistic
+from trueplume.engine.spatial.spreading import PAPER
 
 LEVELS = np.linspace(0, 1, 21).clip(0.01, 0.99)
 
@@ -74,7 +75,7 @@ def _from_stations(
     table = offsets.transpose("station", "quantile").values
     # Spreading fades with distance. That suits a correction, but no doubt shrinks far from data.
     table = np.column_stack([table, table[:, 0] * 0 + 1])
-    *sums, weight = fields.spread(run, offsets["station"].values, table, centre)
+    *sums, weight = fields.spread(run, offsets["station"].values, table, centre, PAPER)
     values = centre.values[0] + np.divide(sums, np.where(weight > 0, weight, np.nan))
     shaped = centre.expand_dims(member=len(LEVELS), axis=1).rename(variable.name)
     return Ensemble(shaped.copy(data=variable.confine(values)[None].astype(np.float32)))

@@ -19,6 +19,7 @@ from trueplume.engine.aqi.scale import Scale
 from trueplume.engine.quality.checks import FLAGS
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAILY, from_hours, is_daily, to_hours, valid_hours
+from trueplume.engine.schema.variables import canonical_name
 from trueplume.engine.workspace import Workspace, cf
 
 ROWS_AT_A_TIME = 1_000_000
@@ -29,11 +30,14 @@ SUMMARIES = {
     "quantiles": ("q", "quantiles of {}"),
     "probability_above": ("p_above_", "probability that {} is above the threshold"),
     "probability_below": ("p_below_", "probability that {} is below the threshold"),
+    "probability_category": ("p_", "probability of each category of the index of {}"),
 }
+_AXES = {"quantile": "probability", "category": "category of the index, from 1 for the best"}
 # What is said of each value beside it, where it applies.
 MARKS: dict[str, dict[str, Any]] = {
     "aqi": {"long_name": "air quality index"},
     "uncorrected": {"long_name": "the raw value was passed on for lack of history"},
+    "regional": {"long_name": "corrected from other stations, for lack of observations here"},
     "observed_hours": {"long_name": "number of the day's hours that were observed, not forecast"},
     "flag": {
         "long_name": "verdict of quality control",
@@ -98,7 +102,10 @@ def write_csv(data: xr.Dataset, scale: Scale, path: Path, attrs: Mapping[str, st
             for name in filter(block.__contains__, SUMMARIES):
                 found = block[name].values.reshape(*values.shape, -1)[station, case]
                 for level, column in zip(block[block[name].dims[-1]].values, found.T, strict=True):
-                    columns[f"{SUMMARIES[name][0]}{level:g}"] = pa.array(column, from_pandas=True)
+                    label = f"{level:g}"
+                    if name == "probability_category":
+                        label = canonical_name(scale.categories[level - 1].name)
+                    columns[SUMMARIES[name][0] + label] = pa.array(column, from_pandas=True)
             for name in filter(block.__contains__, ("observed_hours", "flag")):
                 found = block[name].values.reshape(values.shape)[station, case]
                 columns[name] = pa.array(FLAGS).take(found) if name == "flag" else pa.array(found)
@@ -161,7 +168,7 @@ def _described(data: xr.Dataset, attrs: Mapping[str, str]) -> xr.Dataset:
         unit = data[name].attrs["units"] if key == "quantiles" else "1"
         data[key].attrs = {"long_name": SUMMARIES[key][1].format(name), "units": unit}
         (level,) = set(data[key].dims) - set(value.dims)
-        data[level].attrs["long_name"] = "probability" if key == "quantiles" else "threshold"
+        data[level].attrs["long_name"] = _AXES.get(str(level), "threshold")
         data = data.rename({key: f"{name}_{key}"})
     what = f"{data[name].attrs['long_name']}, {attrs['method']}"
     return data.drop_attrs(deep=False).assign_attrs(

@@ -1,4 +1,6 @@
-"""Station corrections spread to a grid in eight passes (Djalalova 2015)."""
+"""Station corrections spread to a grid in passes of shrinking radius."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,23 +10,34 @@ from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Variable
 from trueplume.engine.spatial.sphere import unit_vectors
 
-RADII_KM = (2000, 1000, 500, 250, 125, 62, 31, 15)
 EARTH_RADIUS_KM = 6371.0
 TILE = 2 * WIDTH  # neighbouring nodes that share one list of stations
 HOURS = 4  # hours summed at once, which fills the registers
 NODES_AT_A_TIME = 8192
 
 
+class Scheme(NamedTuple):
+    radii: tuple[int, ...]  # km
+    damped: bool
+
+
+PAPER = Scheme((2000, 1000, 500, 250, 125, 62, 31, 15), damped=False)  # Djalalova (2015)
+LOCAL = Scheme((500, 250, 125, 62, 31), damped=True)
+SCHEMES = {"local": LOCAL, "paper": PAPER}
+
+
 def spread(
     corrections: np.ndarray,
     sites: tuple[np.ndarray, np.ndarray],
     nodes: tuple[np.ndarray, np.ndarray],
+    scheme: Scheme,
     progress: Progress = silent,
 ) -> np.ndarray:
     """Spread (station, hour) corrections to (hour, *nodes). Positions are (lat, lon).
 
-    From b = 0, each radius R adds the mean of (R² − d²)/(R² + d²) · (c − b) over the stations
-    nearer than R. A station counts only in the hours for which it has a correction.
+    From b = 0, each radius R adds Σ w (c − b) / n over the n stations nearer than R, where
+    w = (R² − d²)/(R² + d²). Damped, it divides by 1 + Σ w. A station counts only in the hours for
+    which it has a correction.
     """
     hours, shape = corrections.shape[1], nodes[0].shape
     usable = ~np.isnan(sites[0] + sites[1]) & ~np.isnan(corrections).all(axis=1)
@@ -32,8 +45,9 @@ def spread(
     site_vectors = unit_vectors(sites[0][usable], sites[1][usable])
     node_vectors = unit_vectors(nodes[0].ravel(), nodes[1].ravel())
     field = np.zeros((hours, node_vectors.shape[1]), np.float32)
+    passes = (np.array(scheme.radii), scheme.damped)
     in_parallel(
-        lambda start: _spread(values, site_vectors, node_vectors, start, field),
+        lambda start: _spread(values, site_vectors, node_vectors, *passes, start, field),
         range(0, field.shape[1], NODES_AT_A_TIME),
         progress,
     )
@@ -50,7 +64,13 @@ def apply(variable: Variable, raw: np.ndarray, correction: np.ndarray) -> np.nda
 
 @kernel
 def _spread(
-    values: np.ndarray, sites: np.ndarray, nodes: np.ndarray, first: int, field: np.ndarray
+    values: np.ndarray,
+    sites: np.ndarray,
+    nodes: np.ndarray,
+    radii: np.ndarray,
+    damped: bool,
+    first: int,
+    field: np.ndarray,
 ) -> None:
     stations, hours = values.shape
     gaps, known = np.isnan(values), np.where(np.isnan(values), np.float32(0), values)
@@ -72,7 +92,7 @@ def _spread(
                 store(squares, station * TILE + half, _square_km(tile, half, sites, station))
         bias[:] = 0
         count = stations
-        for radius in RADII_KM:
+        for radius in radii:
             reach = splat(radius * radius)
             count = _narrow(near, count, squares, np.float32(radius * radius))
             lost_weight[:] = lost_count[:] = 0
@@ -94,7 +114,8 @@ def _spread(
                             store(lost_count, at, load(lost_count, at) + counts)
                 for at in range(half, hours * TILE, TILE):
                     b, n = load(bias, at), number - load(lost_count, at)
-                    step = (load(sums, at) - (total - load(lost_weight, at)) * b) / n
+                    weight = total - load(lost_weight, at)
+                    step = (load(sums, at) - weight * b) / (one + weight if damped else n)
                     store(bias, at, where(n > zero, b + step, b))
         for hour in range(len(field)):
             for node in range(size):

@@ -7,6 +7,7 @@ from trueplume.engine.methods.blend.cases import Cases
 
 MEMBERS = 50
 BANDS = (0, 0.25, 0.5, 0.75, 0.92, 1)  # of the forecast, since errors are skewed near a bound
+SHARED = 0.22  # of the variance, at all leads: days ahead drift as held-out days did not
 _LEVELS = (np.arange(MEMBERS) + 0.5) / MEMBERS
 _LOGISTIC = np.log(_LEVELS / (1 - _LEVELS)) / np.log(4)  # with a mean size of 1
 
@@ -38,7 +39,8 @@ def courses(errors: np.ndarray, cases: Cases, leads: np.ndarray) -> np.ndarray:
     lags = np.abs(leads[:, None] - leads)
     total, count = (np.bincount(lags.ravel(), (each.T @ each).ravel()) for each in (scores, there))
     usual = np.exp(-np.arange(len(count)) / 8)
-    sizes, patterns = np.linalg.eigh(((total + 100 * usual) / (count + 100))[lags])
+    correlation = (total + 100 * usual) / (count + 100)
+    sizes, patterns = np.linalg.eigh(SHARED + (1 - SHARED) * correlation[lags])
     sizes, patterns = sizes[::-1][: MEMBERS - 1].clip(0), patterns[:, ::-1][:, : MEMBERS - 1]
     # Orthogonal draws, so that the few members have those very correlations.
     draws = np.random.default_rng(0).standard_normal((MEMBERS, len(sizes)))

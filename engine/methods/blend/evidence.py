@@ -33,7 +33,7 @@ MOST_NAMED_MEMBERS = 12
 
 def evidence(record: Record, cycle: int) -> Evidence:
     memory = Memory(record, cycle)
-    parts = (_model, _usual, _latest, _members, _weather, _unsteadiness, _calendar)
+    parts = (_model, _usual, _response, _latest, _members, _weather, _unsteadiness, _calendar)
     return dict(each for part in parts for each in part(memory))
 
 
@@ -83,10 +83,6 @@ def _usual(memory: Memory) -> Inputs:
     yield "gap.bias.highest_observed", memory.observed[7].max(axis=1, keepdims=True) - raw
     yield "gap.bias.lowest_observed", memory.observed[7].min(axis=1, keepdims=True) - raw
 
-    slope = _slope(memory)[:, hour]
-    yield "context.bias.slope", slope
-    for days in (2, 7, 30):
-        yield f"gap.bias.slope_{days}d", slope * (raw - memory.forecast[days][:, hour])
     for reach in ("near", "wide"):
         for days in (2, 30):
             error = neighbours.mean(reach, memory.error[days], memory.trust, memory.error[days])
@@ -98,6 +94,25 @@ def _usual(memory: Memory) -> Inputs:
     fortnight, back = slice(PAST - 14 * 24, PAST), memory.record.stretch.back
     over = back(memory.model[:, fortnight]) - back(memory.seen[:, fortnight])
     yield "context.bias.false_alarm", np.fmax.reduce(over, axis=1, keepdims=True, initial=0)
+
+
+def _response(memory: Memory) -> Inputs:
+    """How strongly each station follows the model's swings, and how wide its own are."""
+    own, modelled = (
+        _around_the_clock(means(by_hour_of_day(np.abs(memory.less_usual(*each))), 0)[30], 5)
+        for each in ((memory.seen, memory.observed[30]), (memory.model, memory.forecast[30]))
+    )
+    least = own.mean() / 10 + 1e-3
+    factors = {
+        "slope": _slope(memory),
+        "range": ((own + least) / (modelled + least)).clip(0.3, 3) - 1,
+    }
+    for name, by_hour in factors.items():
+        factor = by_hour[:, memory.hour]
+        yield f"context.bias.{name}", factor
+        for days in (2, 7, 30):
+            swing = memory.raw - memory.forecast[days][:, memory.hour]
+            yield f"gap.bias.{name}_{days}d", factor * swing
 
 
 def _slope(memory: Memory) -> np.ndarray:

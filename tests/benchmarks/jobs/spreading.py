@@ -4,7 +4,7 @@ import national
 import numpy as np
 from race import Race
 
-from trueplume.engine.spatial.spreading import spread
+from trueplume.engine.spatial.spreading import PAPER, spread
 
 TITLE, TARGET = "spreading, 48 hours (Y: one hour)", 1 / 8
 
@@ -21,7 +21,7 @@ def prepare(shared, yardstick):
 
     places = sites.T, np.reshape(nodes, (2, -1)).T
     return Race(
-        partial(spread, corrections, sites, nodes),
+        partial(spread, corrections, sites, nodes, PAPER),
         lambda: partial(yardstick.spread, corrections[:, 0], *places),
         check,
     )
