@@ -3,22 +3,33 @@ const SCALE = 2
 const around = (node) => node.parentElement ?? node.getRootNode().host
 const inside = (node, card) => node && (node === card || inside(around(node), card))
 
+const spelt = (style) => Array.from(style, (name) => `${name}:${style.getPropertyValue(name)}`).join(";")
+
+function pseudo(node, which) {
+  const style = getComputedStyle(node, which), text = style.content.match(/^"(.*)"$/s)?.[1]
+  if (text === undefined) return ""
+  return Object.assign(document.createElement("span"), {textContent: text, style: spelt(style)})
+}
+
 // A copy that needs no style sheet and no shadow root, so that an SVG image can hold it.
-function flattened(node, scrolled = 0) {
+function flattened(node, frame, scrolled = 0) {
   if (node.nodeType === Node.TEXT_NODE) return node.cloneNode()
   if (!(node instanceof Element)) return ""
   const style = getComputedStyle(node)
   if (style.display === "none") return ""
   const copy = node instanceof HTMLCanvasElement
     ? Object.assign(new Image(), {src: node.toDataURL()}) : node.cloneNode()
-  copy.style.cssText = Array.from(style, (name) => `${name}:${style.getPropertyValue(name)}`).join(";")
+  copy.style.cssText = spelt(style)
+  const {top, bottom, height} = node.getBoundingClientRect()
+  if (height && (top > frame.bottom || bottom < frame.top)) return copy  // scrolled out of sight
   if (style.getPropertyValue("--unpictured")) copy.style.visibility = "hidden"
   if (/auto|scroll/.test(style.overflow)) copy.style.overflow = "hidden"
   if (style.position === "sticky") copy.style.translate = `0 ${scrolled}px`
   if (node instanceof HTMLInputElement) copy.setAttribute("value", node.value)
   if (node instanceof HTMLOptionElement) copy.toggleAttribute("selected", node.selected)
   const children = node.assignedNodes?.() ?? (node.shadowRoot ?? node).childNodes
-  copy.append(...Array.from(children, (child) => flattened(child, node.scrollTop || scrolled)))
+  const copies = Array.from(children, (child) => flattened(child, frame, node.scrollTop || scrolled))
+  copy.append(pseudo(node, "::before"), ...copies, pseudo(node, "::after"))
   if (node.scrollTop) for (const child of copy.children) child.style.translate = `0 ${-node.scrollTop}px`
   return copy
 }
@@ -49,11 +60,12 @@ async function picture(card, caption) {
   const sheet = document.createElement("div"), width = card.offsetWidth
   caption.style.width = `${width}px`
   const height = card.offsetHeight + caption.offsetHeight
-  sheet.append(...await sharply(card, () => [card, caption].map((part) => flattened(part))))
+  const copies = () => [card, caption].map((part) => flattened(part, part.getBoundingClientRect()))
+  sheet.append(...await sharply(card, copies))
   for (const part of sheet.children) {
     Object.assign(part.style, {position: "relative", inset: 0, margin: 0, borderRadius: 0})
   }
-  sheet.firstChild.style.borderColor = getComputedStyle(card).backgroundColor
+  sheet.style.background = sheet.firstChild.style.borderColor = sheet.lastChild.style.backgroundColor
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width * SCALE}" height="${height * SCALE}"
     viewBox="0 0 ${width} ${height}"><foreignObject width="${width}" height="${height}">
     ${new XMLSerializer().serializeToString(sheet)}</foreignObject></svg>`
@@ -71,6 +83,7 @@ export function render({model, el}) {
   button.onclick = async () => {
     let card = el
     while (!card.classList.contains("card")) card = around(card)
+    if (card.classList.contains("row")) card = around(card)  // the rows share one time axis
     const caption = Object.assign(document.createElement("footer"), {innerHTML: model.caption})
     el.append(caption)
     button.disabled = true

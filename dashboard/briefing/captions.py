@@ -121,7 +121,9 @@ def facts(selection: Selection, uses: Collection[str]) -> list[str]:
         found.append(f"As known at {selection.clock.label(selection.workspace.as_of)}")
     if len({each.source for each in selection.subjects}) > 1 and selection.subject.has_model:
         found.append(f"Source: {selection.subject.source}")
-    return list(filter(None, [*found, method(selection), edition(selection)]))
+    return list(
+        filter(None, [*found, method(selection), edition(selection) * ("start" not in uses)])
+    )
 
 
 def case_facts(selection: Selection, uses: Collection[str]) -> list[str]:

@@ -69,8 +69,8 @@ class Chart:
         names = [tick[1] for tick in self.options.get("yticks", ()) if isinstance(tick, tuple)]
         return max((width_of(name, _LETTERS) + 16 for name in names), default=104)
 
-    def unnamed(self) -> "Chart":
-        return Chart(self.layers, self.options | {"yticks": [(0, "")]})
+    def but(self, **options: Any) -> "Chart":
+        return Chart(self.layers, self.options | options)
 
     def __call__(self, sheet: Sheet, box: Box) -> None:
         look, options = sheet.look, self.options
@@ -102,7 +102,7 @@ class Chart:
             days = options["xformatter"].days
             formats = ["%Y", "%b %Y", days, "%H:%M", "%H:%M", "%H:%M"]
             locator = dates.AutoDateLocator(
-                minticks=2, maxticks=max(int(axes.bbox.width) // 170, 4), interval_multiples=False
+                minticks=2, maxticks=max(int(axes.bbox.width) // 170, 5), interval_multiples=False
             )
             axes.xaxis.set_major_locator(locator)
             axes.xaxis.set_major_formatter(

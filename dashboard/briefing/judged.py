@@ -145,10 +145,13 @@ def _side_by_side(
 ) -> None:
     """Only the first names the areas."""
     first = next(iter(charts.values()))
+    rows = len(first.options["yticks"])
+    box = box._replace(height=min(box.height, 120 + 90 * rows))
     places = box.inset(left=first.margin).columns([1] * len(charts), 8)
     for (name, chart), place in zip(charts.items(), places, strict=True):
         counts = (f"{label}: {tally.loc[name, kind]:,}" for kind, label in _COUNTED.items())
         sheet.text(place.left, place.top + 16, name, 28, colours.get(name, ""), bold=True)
         sheet.text(place.left, place.top + 50, " · ".join(counts), 21, room=place.width)
-        shown = chart if chart is first else chart.unnamed()
+        names = chart.options["yticks"] if chart is first else [(0, "")]
+        shown = chart.but(yticks=names, ylim=(0.5 - rows, 0.5))
         shown(sheet, place.inset(-shown.margin, 30))

@@ -109,7 +109,9 @@ class Sheet:
 
 
 def font(size: float, bold: bool = False) -> FontProperties:
-    return FontProperties(_families(), weight="bold" if bold else "normal", size=size * POINTS)
+    return FontProperties(
+        family=_families(), weight="bold" if bold else "normal", size=size * POINTS
+    )
 
 
 def lettering(size: float, colour: str, bold: bool = False) -> dict[str, Any]:

@@ -19,7 +19,9 @@ class Camera(JSComponent):
     def __init__(self) -> None:
         super().__init__(margin=0, css_classes=["camera"], visible=False)
 
-    def describe(self, workspace: Workspace, name: str, facts: Sequence[str], key: str = "") -> None:
+    def describe(
+        self, workspace: Workspace, name: str, facts: Sequence[str], key: str = ""
+    ) -> None:
         """`key` is a legend that the page has elsewhere."""
         what, *rest = filter(None, [*facts, captions.credit(workspace), "Trueplume"])
         label = Markup("<mark>SIMULATED DATA</mark>" * workspace.simulated)

@@ -79,7 +79,7 @@ class Card:
         self._camera = Camera()
         self.view = box(f"card {kind}", self._heading, self._message, self._content, self._camera)
         self._key: tuple | None = None
-        self._drawn = False
+        self._drawn, self._headed = False, ""
 
     def load(self, selection: Selection, progress: Progress) -> Any:
         """With nothing to show, it raises a `TrueplumeError` that says why and what to do."""
@@ -103,7 +103,7 @@ class Card:
         return ""
 
     def head(self, selection: Selection, note: str = "", title: str = "") -> None:
-        title = title or self.title(selection)
+        title = self._headed = title or self.title(selection)
         label = Markup("<mark>simulated</mark>" * selection.workspace.simulated)
         heading = Markup("<h2>{0}{1}</h2><p>{2}</p>").format(title, label, note)
         self._heading.say(heading if title else "")
@@ -128,7 +128,6 @@ class Card:
                 with pn.io.hold():
                     self._show(selection, "")
                     self.draw(selection, data)
-                    self._describe(selection)
             except TrueplumeError as error:
                 self._show(selection, str(error))
             except Exception:
@@ -138,9 +137,10 @@ class Card:
         if self._drawn:
             with pn.io.hold():
                 self.step(selection)
+                self._describe(selection)
 
     def _describe(self, selection: Selection) -> None:
-        title = self.title(selection) or type(self).__name__
+        title = self._headed or type(self).__name__
         name = captions.file_name(selection, title, dated="cycle" in self.uses)
         facts, key = self.picture_facts(selection), self.picture_key(selection)
         self._camera.describe(selection.workspace, name, facts, key)

@@ -47,7 +47,12 @@ def require_power(spectrum: Spectrum) -> Spectrum:
     return spectrum
 
 
-class Scalogram(base.AtStation):
+class Row(base.AtStation):
+    def picture_key(self, selection: Selection) -> str:
+        return waves.power_legend()
+
+
+class Scalogram(Row):
     """Coloured against its own variance, or for the forecast against the observations'."""
 
     def __init__(self, name: str) -> None:
@@ -58,9 +63,6 @@ class Scalogram(base.AtStation):
         label = selection.run.label
         titles = {"corrected": f"Forecast by {label}", "error": f"Error of {label}"}
         return titles.get(self._name, f"Observed at {base.station_name(selection)}")
-
-    def picture_key(self, selection: Selection) -> str:
-        return waves.power_legend()
 
     def load(self, selection: Selection, progress: Progress) -> Picture:
         site = base.site(selection, progress)
@@ -89,7 +91,7 @@ class PredictorScalogram(Scalogram):
         return Picture(site, require_power(site.spectrum_of(predictor)), variable_of(predictor))
 
 
-class WeeklySkill(base.AtStation):
+class WeeklySkill(Row):
     def __init__(self) -> None:
         super().__init__("row")
 
