@@ -209,12 +209,13 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
     marks["uncorrected"] = row.uncorrected
     extreme = "worst" if scale else "lowest" if about["side"] == "below" else "highest"
     extreme += " by" * (about["variables"][row.variable].stamp == "end")
+    when = "" if pd.isna(row.worst_time) else f"{extreme} {_hour_of(row, zone or row.zone)}"
     issued = getattr(row, "issued", "")
     return Cell(
         main,
         amount,
         row.monitor or "corrected grid",
-        "" if pd.isna(row.worst_time) else f"{extreme} {clock(row.worst_time, zone or row.zone)}",
+        when,
         odds,
         raw,
         tuple(mark for mark, applies in marks.items() if applies),
@@ -223,6 +224,15 @@ def _cell(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:
         **{name: getattr(row, name) for name in ("action_day", "note", "author") if issued},
         row=row,
     )
+
+
+def _hour_of(row: Any, zone: str) -> str:
+    """In summer time, or another zone, a standard day runs on into the next date."""
+    local, text = row.worst_time.tz_localize("UTC").tz_convert(zone), clock(row.worst_time, zone)
+    if local.date() == row.date.date():
+        return text
+    is_midnight = local.tz_localize(None) == row.date + DAY
+    return text.replace("00:", "24:", 1) if is_midnight else f"{local:%a} {text}"
 
 
 def _now(row: Any, about: Mapping[str, Any], look: Look, zone: str) -> Cell:

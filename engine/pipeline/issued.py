@@ -147,18 +147,8 @@ def review(runs: Sequence[Run], date: np.datetime64, progress: Progress = silent
     """How a day went in each area. Where nothing was issued, by the guidance of the day before."""
     subject, day = runs[0].subject, str(date)
     entries = outlook.entries(subject.workspace, day, day)
-    dates = outlook_runs.local_date(subject, subject.cycles)
-    guidance: dict[tuple[str, str], dict] = {}
-    for cycle in subject.cycles[(dates < date) & (dates >= date - 2)][-1:]:
-        guidance = with_guidance(
-            runs, outlook.of_runs(runs, cycle, progress=progress, quickly=True)
-        )
-    called = {entry.area for entry in entries}
-    entries += [
-        Entry(area, day, "", guidance=seen | {"late": False})
-        for (area, when), seen in guidance.items()
-        if when == day and area not in called
-    ]
+    called, guidance = {entry.area for entry in entries}, _guidance_for(runs, date, progress)
+    entries += [Entry(area, day, "", guidance=guidance[area]) for area in guidance.keys() - called]
     table = outlook_scores.scored(subject.workspace, entries)
     table = table[table["status"].isin(["issued", "late"])]
     return table.sort_values(["observed_aqi", "area"], ascending=[False, True], kind="stable")
@@ -174,6 +164,19 @@ def category_named(scale: Scale, text: str) -> str:
     if found := spellings.get(" ".join(text.split()).casefold()):
         return found
     raise unknown("category", text, names)
+
+
+def _guidance_for(runs: Sequence[Run], date: np.datetime64, progress: Progress) -> dict[str, dict]:
+    """By area, from the last cycle of an earlier day that reached the date, or else of that day."""
+    cycles = runs[0].subject.cycles[::-1]
+    ahead = (date - outlook_runs.issue_date(runs[0].subject, cycles)).astype(int)
+    for cycle in (*cycles[(ahead == 1) | (ahead == 2)], *cycles[ahead == 0]):
+        table = outlook.of_runs(runs, cycle, progress=progress, quickly=True)
+        if len(own := table[table["date"] == date]):
+            return {
+                area: seen | {"late": False} for (area, _), seen in with_guidance(runs, own).items()
+            }
+    return {}
 
 
 def _area(text: str, names: Sequence[str]) -> str:

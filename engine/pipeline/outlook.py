@@ -126,7 +126,7 @@ def of_runs(
     by_name = {watch.run.variable.name: watch for watch in watches}
     table.attrs = {
         "cycle": at,
-        "issue_date": outlook_runs.local_date(first.subject, at),
+        "issue_date": outlook_runs.issue_date(first.subject, at),
         "today": outlook_runs.today(first.subject, at),
         "variables": {name: shown[name] for name in by_name},
         "cycles": {name: watch.cycle for name, watch in by_name.items()},

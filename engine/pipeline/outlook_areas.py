@@ -36,10 +36,10 @@ def places(areas: Sequence[Area]) -> pd.DataFrame:
 
 
 def of_monitors(sites: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
-    """Each area's rows of one variable. Whole days go before part days, and stations that measure
-    the variable before those that only have a forecast of it."""
+    """Each area's rows of one variable. Monitors that report it go before the others, whose
+    correction is old or none, and then whole days before part days."""
     table = members.merge(sites, on="station")
-    for quality in ("measured", "complete"):
+    for quality in ("reporting", "complete"):
         table = table[table[quality] == table.groupby(DAY_OF_AREA)[quality].transform("max")]
     return table
 

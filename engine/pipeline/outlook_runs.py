@@ -16,6 +16,7 @@ from trueplume.engine.schema.variables import CATALOGUE
 from trueplume.engine.workspace import Workspace
 
 OLDEST_STAND_IN = DAY
+UNTIL_USED = 8 * HOUR  # a run of 00 UTC serves America's next morning
 
 
 def chosen(
@@ -90,6 +91,11 @@ def local_date(subject: Subject, time: np.ndarray | np.datetime64) -> np.ndarray
     """In the middle of the network."""
     offset = int(np.nan_to_num(subject.stations["gmt_offset"].median())) * HOUR
     return (time + offset).astype("datetime64[D]")
+
+
+def issue_date(subject: Subject, cycle: np.ndarray | np.datetime64) -> np.ndarray:
+    """The date of the shift that works from the cycle."""
+    return local_date(subject, cycle + UNTIL_USED)
 
 
 def today(subject: Subject, cycle: np.datetime64) -> np.ndarray | None:

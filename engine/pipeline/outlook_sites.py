@@ -17,13 +17,14 @@ from trueplume.engine.distributions import Ensemble
 from trueplume.engine.pipeline import days, fields, on_demand, results, tasks
 from trueplume.engine.pipeline.odds import Question
 from trueplume.engine.pipeline.runs import Run, Subject
-from trueplume.engine.schema.layout import HOUR, from_hours, to_hours
+from trueplume.engine.schema.layout import DAY, HOUR, from_hours, to_hours
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, silent
 from trueplume.engine.schema.variables import Statistic, Variable
 from trueplume.engine.spatial.grid import locate
 
 CELLS_AT_A_TIME = 20_000
+SILENT = (3 * DAY, 13 * DAY)  # after which an hourly or a daily monitor is taken to be gone
 OLDEST_CURRENT = 6 * HOUR  # before the cycle
 
 
@@ -73,10 +74,9 @@ def at_monitors(watch: Watch, progress: Progress = silent, *, chances: bool = Tr
     with on_demand.turn(key := (run.stored.folder, inputs, *asked)):
         (found,) = on_demand.recall(key) or [_at_stations(watch, progress, chances)]
         on_demand.keep(key, [found])
-    series = filter(None, (subject.hourly_observations, subject.daily_observations))
-    measured = [id_ for each in series for id_ in each.axes["station"].tolist()]
-    table = _rows(watch, found)
-    return table.assign(measured=table["station"].isin(measured))
+    lately = Period(watch.cycle - SILENT[subject.is_daily], watch.cycle - HOUR)
+    reporting = subject.verifying(lately, found["station"].values).notnull().any("time")
+    return _rows(watch, found.assign(reporting=reporting))
 
 
 def at_places(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:

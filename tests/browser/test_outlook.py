@@ -74,7 +74,7 @@ def test_two_forecasters_issue_and_are_scored_the_next_day(desk, visit):
     first.press("How it went")
     first.pick("Day", "Wed 5 Jul")
     expect(row(one, "Sound").locator(".chip")).to_have_text(["124", "Moderate", "71", "99", "71"])
-    expect(row(one, "Sound").locator(".verdict").first).to_contain_text("1 too low")
+    expect(row(one, "Sound").locator(".judged").first).to_contain_text("1 too low")
     expect(one.locator("tr.of-issued td")).to_have_text(["50%", "0", "1", "0"])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shifts
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from support import array, command_line, deliver, grid, hours_from, network
@@ -96,9 +97,10 @@ def test_current_conditions_of_an_older_cycle_know_nothing_later(tmp_path):
     assert newest.now_value == pytest.approx(90, abs=0.1)
 
 
-def test_a_station_that_does_not_measure_a_pollutant_does_not_set_it(tmp_path):
+def test_a_monitor_that_has_long_been_silent_does_not_set_an_area(tmp_path):
     pm25, ozone = shifts.observations(84)
-    shifts.desk(tmp_path, observations=[pm25[1:], ozone])
+    pm25[0, 10:] = np.nan
+    shifts.desk(tmp_path, observations=[pm25, ozone])
     assert rows(tmp_path, "pm25")["Sound", 5].monitor == "Lake Forest"
 
 
@@ -122,7 +124,9 @@ def test_a_place_takes_the_corrected_grid(tmp_path):
     table = engine.outlook(tmp_path, method="running-mean")
     row = table.set_index(["area", "date"]).loc["Everett", "2023-07-05"]
     assert (row.raw_value, row.monitors, row.zone) == (10, 0, "America/Los_Angeles")
-    assert row.value == pytest.approx(40, abs=0.1)
+    out = engine.export(tmp_path, "pm25", "running-mean", tmp_path / "a.nc", start="2023-07-04")
+    # The cell at 48° N, 122° W, from 08 UTC on 5 July.
+    assert 30 < row.value == pytest.approx(xr.load_dataset(out)["pm25"][0, 20:44, 11, 2].mean())
     assert table.attrs["notes"] == ["No monitor, and no grid there in this cycle: Paris."]
 
 

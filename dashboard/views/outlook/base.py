@@ -96,7 +96,7 @@ class Desk(Card):
         super().__init__("shift", self.sheet)
 
     def act(self, sent: Message) -> dict[str, Any]:
-        """Off the page's thread. It returns the answer, which has a `text`."""
+        """Off the page's thread. It returns the answer, a `text`, or a `file` to save."""
         raise NotImplementedError
 
     def follow(self, link: Message) -> None:
@@ -113,4 +113,4 @@ class Desk(Card):
             logging.getLogger(__name__).exception("Saving failed")
             answer = {"text": "That failed. The server's log says why.", "refused": True}
         self.sheet.answer = answer | {"turn": sent.get("turn")}
-        return self.choose()
+        return None if "file" in answer else self.choose()

@@ -30,7 +30,7 @@ def day(selection: Selection) -> str:
 
 def _yesterday(selection: Selection) -> np.ndarray:
     subject, cycle = selection.subject, selection.cycle
-    return (outlook_runs.today(subject, cycle) or outlook_runs.local_date(subject, cycle)) - 1
+    return (outlook_runs.today(subject, cycle) or outlook_runs.issue_date(subject, cycle)) - 1
 
 
 class Review(base.Desk):
@@ -44,7 +44,7 @@ class Review(base.Desk):
         runs, scale = base.runs(selection.as_issued), workspace.aqi_scale
         table = issued.review(runs, date, progress)
         if not len(table):
-            raise TrueplumeError("No cycle of the day before forecast that day. Choose another.")
+            raise TrueplumeError("No cycle forecast that day. Choose another.")
         table = base.within_area(selection, table)
         month = issued.issued(workspace, date - DAYS_SUMMED + 1, date).query("status == 'issued'")
         month = month[month["area"].isin(table["area"])] if selection.area else month

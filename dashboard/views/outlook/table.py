@@ -1,17 +1,33 @@
 """Areas by days, with a map of each day beside them."""
 
+from collections.abc import Mapping
+from math import hypot
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from trueplume.dashboard.plots.locator import Locator
-from trueplume.dashboard.plots.outlook import Board, describe
+from trueplume.dashboard.plots.outlook import Badge, Board, describe
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.views.outlook import base
 from trueplume.engine import methods
 from trueplume.engine.pipeline import areas, outlook
 from trueplume.engine.schema.progress import Progress
 
-MOST_MAPS = 3
+ASPECTS = (1, 1.3, 1.75)  # of each map, where there are one, two or three
+LARGE, SMALL = 15, 6.5  # a marker's radius
+MOST_NAMED = 24
+
+
+class Marker(NamedTuple):
+    area: str
+    badge: Badge
+    x: float
+    y: float
+    radius: float
+    numbered: bool
+    named: bool
 
 
 class Table(base.Desk):
@@ -25,13 +41,14 @@ class Table(base.Desk):
         board = describe(table, selection.look, base.zone(selection))
         days = [i for i, day in enumerate(board.days) if not day.part] or range(len(board.days))
         at = areas.positions(selection.workspace).reindex([row.area for row in board.rows]).dropna()
-        locator, spots = None, {}
+        locator, maps = None, []
         if len(at) > 1:
             lat, lon = at.to_numpy().T
-            locator = Locator.around(lat, lon, (1, 1.3, 1.75)[len(days[:MOST_MAPS]) - 1])
+            locator = Locator.around(lat, lon, ASPECTS[: len(days)][-1])
             spots = dict(zip(at.index, locator.place(lat, lon).tolist(), strict=True))
+            maps = [(board.days[i], _markers(board, i, spots)) for i in days[: len(ASPECTS)]]
         can_issue = bool(board.legend) and selection.workspace.as_of is None
-        html = base.MACROS.table(board, can_issue, locator, spots, days[:MOST_MAPS], selection.look)
+        html = base.MACROS.table(board, can_issue, locator, maps, selection.look)
         return table, board, html
 
     def draw(self, selection: Selection, data: tuple[pd.DataFrame, Board, str]) -> None:
@@ -74,3 +91,17 @@ class Table(base.Desk):
             period="",
             **changes,
         )
+
+
+def _markers(board: Board, day: int, spots: Mapping[str, list[float]]) -> list[Marker]:
+    """The worst last. One that would be partly covered, or is one of many mild ones, is a dot."""
+    cells = [row.cells[day] for row in board.rows if row.area in spots and row.cells[day].row]
+    few, found = len(spots) <= MOST_NAMED, list[Marker]()
+    for cell in sorted(cells, key=lambda each: (each.row.over, each.row.aqi), reverse=True):
+        row, (x, y) = cell.row, spots[cell.row.area]
+        is_clear = all(hypot(x - m.x, y - m.y) > 1.8 * LARGE for m in found if m.numbered)
+        large = is_clear and (few or row.over or row.close_call)
+        found.append(
+            Marker(row.area, cell.badge, x, y, LARGE if large else SMALL, large, large and few)
+        )
+    return sorted(reversed(found), key=lambda marker: marker.numbered)
