@@ -22,7 +22,7 @@ class Page:
     def __call__(self, sheet: Sheet, box: Box) -> None:
         board, look, days = self.board, sheet.look, self.board.days
         has_now = any(row.now.row for row in board.rows)
-        shares = [17, 8.5 * has_now, *[78 / len(days)] * len(days)]
+        shares = [17, 9.6 * has_now, *[78 / len(days)] * len(days)]
         area, now, *heads = box.columns(shares, 14)
         for head, title, detail in [
             (area, "Area", ""),
@@ -73,7 +73,7 @@ class Page:
         badge(sheet, box._replace(width=across), cell.badge)
         rest, size = (
             box.inset(left=across + 14),
-            22 if wide else min(box.width / 26, box.height / 3.5),
+            22 if wide else min(max(box.width / 28, 19), box.height / 3.5),
         )
         places = rest.columns([1, 1.25, 1.05], 16) if wide else rest.rows([1] * 3)
         for line, (place, parts) in enumerate(zip(places, self._lines(cell), strict=True)):

@@ -37,7 +37,10 @@ def averaging(selection: Selection) -> str:
     if selection.statistic:
         name = STATISTICS[selection.statistic]
         return name if name.startswith("24") else f"daily {name}"
-    stamps = {"start": "hourly mean", "end": "over the period to the valid time"}
+    forecasts = selection.subject.forecasts
+    steps = set(np.diff(forecasts.axes["lead"])) if forecasts else set()
+    period = f"{steps.pop()} h" if len(steps) == 1 else "period"
+    stamps = {"start": "hourly mean", "end": f"over the {period} to the valid time"}
     return stamps.get(selection.variable.stamp, "instantaneous")
 
 

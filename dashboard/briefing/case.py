@@ -2,13 +2,11 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions, judged, own_words
 from trueplume.dashboard.briefing.case_maps import Played, colours_of
-from trueplume.dashboard.briefing.charts import Chart
 from trueplume.dashboard.briefing.deck import Deck, Part, Plotter, gathered
 from trueplume.dashboard.briefing.maps import legend
 from trueplume.dashboard.briefing.sheet import Box, Sheet
@@ -58,7 +56,7 @@ def _arrival(selection: Selection, plot: Plotter, progress: Progress) -> list[Sl
         partial(plots.heat_map, course, seen.variable, colours, selection.clock, selection.look)
     )
 
-    def body(sheet: Sheet, box: Box, chart: Chart = chart) -> None:
+    def body(sheet: Sheet, box: Box) -> None:
         chart(sheet, box.inset(top=-36, bottom=76))
         legend(sheet, box.inset(top=box.height - 64), colours, captions.scale_title(selection))
 
@@ -96,6 +94,6 @@ def _table(selection: Selection, seen: Happened, progress: Progress) -> pd.DataF
         errors = timing.rename(columns=names).unstack("method", sort=False)
         errors.columns = pd.Index([f"{method}_{name}" for name, method in errors.columns])
         table = table.join(errors[sorted(errors.columns)])
-    table = table.replace(-np.inf, np.nan).reset_index()
+    table = table.reset_index()
     table.attrs = {"simulated": selection.workspace.simulated}
     return table

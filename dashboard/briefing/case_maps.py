@@ -10,11 +10,12 @@ import xarray as xr
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.briefing.cycle_maps import MOST_FRAMES
-from trueplume.dashboard.briefing.ground import ground_of, key_of, overlaid
+from trueplume.dashboard.briefing.ground import ground_of, key_of
 from trueplume.dashboard.briefing.maps import Maps, Panel
 from trueplume.dashboard.briefing.scene import canvas_of
 from trueplume.dashboard.briefing.sheet import Box, Sheet
 from trueplume.dashboard.briefing.slide import Slide
+from trueplume.dashboard.briefing.weather import Weather, overlaid
 from trueplume.dashboard.plots import palette, words
 from trueplume.dashboard.plots.canvas import thinning
 from trueplume.dashboard.plots.case import wording
@@ -23,7 +24,6 @@ from trueplume.dashboard.selection import Selection
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.diagnostics.episodes import MOMENTS
 from trueplume.engine.pipeline import fields
-from trueplume.engine.pipeline.layers import Seen
 from trueplume.engine.pipeline.review import Happened, as_run
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.period import Period
@@ -44,13 +44,11 @@ class Played:
         subject, course = selection.subject, self.seen.course
         period = Period(*course["time"].values[[0, -1]])
         self.course = self.seen.at(*subject.stations.index).course.reindex(time=course["time"])
-        self.instants, self.layers = (
-            reviewing.instants(self.seen),
-            Seen.of(subject.workspace, period),
-        )
+        self.instants, self._period = reviewing.instants(self.seen), period
         grids = subject.grids.cycles
         self._gridded = grids[Period(period.start - DAY, period.end).holds(grids)]
         self._fields: dict[np.datetime64, xr.DataArray] = {}
+        self._colours = colours_of(selection, self.seen)
         mapped = copy(selection)
         mapped.cycle = next(iter(self._gridded), selection.cycle)
         canvas, focus = canvas_of(mapped, bool(len(self._gridded))), course["station"].values
@@ -71,34 +69,21 @@ class Played:
             yield self._at(position, silent)
 
     def _at(self, position: int, progress: Progress) -> Slide:
-        selection, now, instant = (
-            self.selection,
-            self.course.isel(time=position),
-            self.instants[position],
-        )
-        cycle = reviewing.place(selection, instant)[2]
-        field = self._field(cycle, (now["time"].values - cycle) // HOUR, progress)
-        when = selection.clock.label(now["time"].values, daily=bool(self.seen.statistic))
-        observed, shapes = (
-            now["observed"].values,
-            overlaid(selection, self.ground, self.layers.at(instant)),
-        )
+        selection, now = copy(self.selection), self.course.isel(time=position)
+        time, instant = now["time"].values[()], self.instants[position]
+        selection.cycle = cycle = reviewing.place(selection, instant)[2]
+        field = self._field(cycle, (time - cycle) // HOUR, progress)
+        weather, observed = Weather.of(selection, self._period), now["observed"].values
+        shapes = overlaid(selection, weather, instant, *self.ground.place)
+        when = selection.clock.label(time, daily=bool(self.seen.statistic))
         panel = Panel(when, "", field, observed + np.nan, observed, now["flag"].values > 0, shapes)
-        body = Maps(
-            self.ground, [panel], colours_of(selection, self.seen), captions.scale_title(selection)
-        )
-        key = [
-            "● Observed",
-            "○ No observation",
-            *key_of([panel]),
-            captions.borrowed_colours(selection),
-        ]
-        key.append(f"Ringed: {captions.station(selection)}")
+        body = Maps(self.ground, [panel], self._colours, captions.scale_title(selection))
+        key = ["● Observed", "○ No observation", f"Ringed: {captions.station(selection)}"]
+        key += [*key_of([panel]), captions.borrowed_colours(selection)]
         subtitle = "Observed at the monitors"
         if field is not None:
-            subtitle = (
-                f"Monitors over the forecast by {selection.on_time.label} of {Clock().label(cycle)}"
-            )
+            run = f"{selection.on_time.label} of {Clock().label(cycle)}"
+            subtitle = f"Monitors over the forecast by {run}"
         return Slide.of_case(selection, self.seen.case.name, subtitle, body, key)
 
     def _field(self, cycle: np.datetime64, lead: int, progress: Progress) -> np.ndarray | None:
@@ -143,7 +128,7 @@ class Played:
         own = course.sel(station=ringed if ringed in course["station"] else seen.worst)
         line(92, f"At {own['name'].item()}", 26, bold=True)
         for name in MOMENTS:
-            time, daily = own[name].values, bool(seen.statistic)
+            time, daily = own[name].values[()], bool(seen.statistic)
             line(54, name.title(), 21, look.muted)
             line(
                 30,

@@ -159,6 +159,11 @@ def _labels(axes: Axes, layer: Layer) -> None:
         axes.text(x, y, text, rotation=angle, ha=side, clip_on=True, **letters)
 
 
+def _band(axes: Axes, layer: Layer) -> None:
+    x, low, high = layer.columns
+    axes.fill_between(x, low, high, **layer.wash)
+
+
 def _boxes(axes: Axes, layer: Layer) -> None:
     left, bottom, right, top = layer.columns[:4]
     axes.bar(left, top - bottom, right - left, bottom, align="edge", **layer.wash)
@@ -190,7 +195,7 @@ def _rules(axes: Axes, layer: Layer) -> None:
 
 _DRAW: dict[str, Callable[[Axes, Layer], object]] = {
     "Curve": lambda axes, layer: axes.plot(*layer.columns[:2], **layer.stroke),
-    "Area": lambda axes, layer: axes.fill_between(*layer.columns[:3], **layer.wash),
+    "Area": _band,
     "Scatter": _dots,
     "Image": _image,
     "Labels": _labels,

@@ -24,14 +24,17 @@ def deck(selection: Selection, note: str, plot: Plotter, progress: Progress) -> 
     by_day, odds = varied(selection, period="daily"), _for_chances(selection)
     parts: dict[str, Part] = {
         "The table of areas": partial(_areas, selection),
-        "The daily maps": lambda progress: [Mapped(by_day, progress).day_by_day()],
+        "The daily maps": lambda progress: Mapped(by_day, progress).day_by_day(),
         "The maps": lambda progress: [Mapped(selection, progress).compared()],
         "The map of chances": lambda progress: [Mapped(odds, progress).chances(progress)],
         "The station's forecast": partial(station.series, selection, plot),
         "The recent errors": partial(station.errors, selection.as_issued, plot),
     }
-    if not selection.makes_days:
-        del parts["The daily maps"]
+    subject = selection.subject
+    mapped = len(subject.stations) > 1 or selection.cycle in subject.grids.cycles
+    apply = {"The maps": mapped, "The daily maps": mapped and selection.makes_days}
+    apply["The map of chances"] = mapped and not selection.variable.circular
+    parts = {name: make for name, make in parts.items() if apply.get(name, True)}
     slides, omitted = gathered(parts, progress)
     csv, issued, cycle = "", [], captions.cycle(selection)
     with suppress(TrueplumeError):  # it is among the omissions

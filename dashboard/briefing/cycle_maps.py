@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from trueplume.dashboard.briefing import captions, questions
-from trueplume.dashboard.briefing.ground import ground_of, key_of, overlaid
+from trueplume.dashboard.briefing.ground import ground_of, key_of
 from trueplume.dashboard.briefing.maps import Maps, Panel
 from trueplume.dashboard.briefing.scene import Scene, instants, nearest, scene_of
 from trueplume.dashboard.briefing.slide import Slide
+from trueplume.dashboard.briefing.weather import Weather, overlaid
 from trueplume.dashboard.selection import Selection, as_choice
-from trueplume.engine.pipeline.layers import Seen
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.period import Period
@@ -37,7 +37,7 @@ class Mapped:
         self.ground = ground_of(selection, self.scene.canvas, self.scene.stations["station"].values)
         valid = selection.cycle + self.scene.leads * HOUR
         self.times = instants(selection, valid, bool(selection.statistic))
-        self.seen = Seen.of(selection.workspace, Period(self.times[0], self.times[-1]))
+        self.weather = Weather.of(selection, Period(self.times[0], self.times[-1]))
         self.palette = self.scene.palettes(selection)[0]
 
     def compared(self, position: int | None = None) -> Slide:
@@ -47,28 +47,29 @@ class Mapped:
         title += "raw and corrected" if self.selection.subject.has_model else "forecast map"
         return self._values(title, self._valid(position), panels, [position])
 
-    def day_by_day(self) -> Slide:
-        """Part days are left out where there are whole ones to show."""
+    def day_by_day(self) -> Iterator[Slide]:
+        """Two on a slide. Part days are left out where there are whole ones to show."""
         selection, scene = self.selection, self.scene
         main = (scene.grid or scene.stations)["raw"]
         held = main.notnull().any([dim for dim in main.dims if dim != "lead"]).values
         whole = np.flatnonzero(~scene.partial & held)
         days = (whole if len(whole) > 1 else np.flatnonzero(held))[:MOST_DAYS].tolist()
-        titles = [captions.valid(selection, scene.leads[day]) + self._caveats(day) for day in days]
-        panels = [self._panel("corrected", *each) for each in zip(days, titles, strict=True)]
-        subtitle = f"{captions.method(selection)} · {captions.averaging(selection)}"
         title = selection.variable.label + (", day by day" if len(days) > 1 else ", the whole day")
-        return self._values(title, subtitle, panels, days)
+        subtitle = f"{captions.method(selection)} · {captions.averaging(selection)}"
+        for pair in (days[first : first + 2] for first in range(0, len(days), 2)):
+            names = {d: captions.valid(selection, scene.leads[d]) + self._caveats(d) for d in pair}
+            panels = [self._panel("corrected", day, name) for day, name in names.items()]
+            yield self._values(title, subtitle, panels, pair)
 
     def chances(self, progress: Progress) -> Slide:
         selection, position = self.selection, self.position
         selection.run.require_distribution()
         about = questions.question(selection)
         found = questions.answers(selection, self.scene, position, progress)
-        titles, fields = self._titles(position), found.fields or [None, None]
+        titles, fields = self._titles(position), [*found.fields, None, None]
         panels = [
             Panel(title, getattr(selection.look, name), grid, points, found.outcomes)
-            for (name, title), grid, points in zip(titles, fields, found.points, strict=True)
+            for (name, title), grid, points in zip(titles, fields, found.points, strict=False)
         ]
         title = questions.asked(selection, about).rpartition(" (")[0]
         legend = "Chance (%)" if about.is_chance else captions.scale_title(selection)
@@ -96,12 +97,9 @@ class Mapped:
     def _values(self, title: str, subtitle: str, panels: list[Panel], shown: list[int]) -> Slide:
         selection, key = self.selection, self._key("● Observed", shown)
         key += key_of(panels)
-        if (
-            self.seen.until is not None
-            and self.seen.until < self.times[shown[-1]]
-            and key_of(panels)
-        ):
-            key.append(f"Satellites to {selection.clock.label(self.seen.until)}")
+        until = self.weather.seen.until
+        if until is not None and until < self.times[shown[-1]] and key_of(panels):
+            key.append(f"Fires and smoke as seen by {selection.clock.label(until)}")
         key.append(captions.borrowed_colours(selection))
         body = Maps(self.ground, panels, self.palette, captions.scale_title(selection))
         return Slide.of(selection, title, subtitle, body, key)
@@ -111,7 +109,7 @@ class Mapped:
         now = self.scene.stations.isel(lead=position)
         field = shown(grid[name].isel(lead=position).values) if grid else None
         values = (shown(now[name].values), shown(now["observed"].values), now["flag"].values > 0)
-        seen = overlaid(self.selection, self.ground, self.seen.at(self.times[position]))
+        seen = overlaid(self.selection, self.weather, self.times[position], *self.ground.place)
         return Panel(title, getattr(self.selection.look, name), field, *values, seen)
 
     def _titles(self, position: int) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Where a selection's maps lie, and what is laid over them."""
+"""Where a selection's maps lie, and the key to what is on them."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,6 @@ from trueplume.dashboard.briefing.maps import Ground, Panel
 from trueplume.dashboard.plots import layers
 from trueplume.dashboard.plots.canvas import Canvas
 from trueplume.dashboard.selection import Selection
-from trueplume.engine.pipeline.layers import Seen
 
 
 def ground_of(
@@ -23,18 +22,12 @@ def ground_of(
     return Ground(canvas, extent, points, ids == selection.station, len(located))
 
 
-def overlaid(selection: Selection, ground: Ground, seen: Seen) -> layers.Shapes:
-    """The fires and plumes of an instant, unless they are switched off."""
-    wanted = (selection.asked.layers or "fires,plumes").split(",")
-    fires, plumes = (getattr(seen, n)[: None if n in wanted else 0] for n in ("fires", "plumes"))
-    return layers.shapes(ground.canvas, ground.extent, fires, plumes, None)
-
-
 def key_of(panels: Sequence[Panel]) -> list[str]:
     drawn = {name for panel in panels for name, rows in panel.overlaid.items() if len(rows)}
     key = ["× Flagged"] * any(np.any(panel.flagged) for panel in panels)
     key += ["▲ Fire"] * ("fires" in drawn)
-    return key + ["Grey: smoke aloft, seen by satellite"] * bool(drawn & set(layers.PLUMES))
+    key += ["Grey: smoke aloft"] * bool(drawn & set(layers.PLUMES))
+    return key + [f"→ Wind, full at {layers.FULL_SPEED} m/s"] * ("wind" in drawn)
 
 
 def _places(stations: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

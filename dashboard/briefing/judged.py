@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+import holoviews as hv
 import pandas as pd
 
 from trueplume.dashboard import reviewing
@@ -44,21 +45,21 @@ def runs(selection: Selection, plot: Plotter, progress: Progress) -> list[Slide]
     if not found.forecasts.count():
         raise TrueplumeError("No run reaches this station on these days.")
     seen, names = found.happened, list(dict.fromkeys(["raw", selection.on_time.label]))
-    own = (seen.course.isel(station=0), found.runs.sel({"method": names}).isel(station=0))
-    rest, colours = (
-        (seen.variable, seen.threshold, selection.clock, selection.look),
-        _colours(selection, found),
-    )
-    charts = [plot(partial(plots.successive, *own, name, colours[name], *rest)) for name in names]
+    course, own = seen.course.isel(station=0), found.runs.sel({"method": names}).isel(station=0)
+    colours = _colours(selection, found)
+
+    def successive(name: str) -> hv.Overlay:
+        frame = (seen.variable, seen.threshold, selection.clock, selection.look)
+        return plots.successive(course, own, name, colours[name], *frame)
+
+    charts = [plot(partial(successive, name)) for name in names]
 
     def body(sheet: Sheet, box: Box) -> None:
         for chart, place in zip(charts, box.rows([1] * len(charts), 8), strict=True):
             chart(sheet, place)
 
-    title, subtitle = (
-        f"Run after run at {captions.station(selection)}",
-        "Raw above, corrected beneath",
-    )
+    title = f"Run after run at {captions.station(selection)}"
+    subtitle = "Raw above, corrected beneath" if names[1:] else "The raw model"
     key = ["Each run is a line from a dot", "Dashed: the case's threshold"]
     return [_slide(selection, title, subtitle, body, key)]
 
@@ -81,8 +82,8 @@ def errors(selection: Selection, plot: Plotter, progress: Progress) -> list[Slid
     key = [
         "Bars: lower is better",
         f"Table: the median of the {stations} that reached the threshold",
+        "Times are from those where it was called",
     ]
-    key.append("Times are from those where it was called")
     return [_slide(selection, "Errors of amount and of timing", subtitle, body, key)]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,9 +33,15 @@ class Ground:
     crowd: int
     _towns: dict[Extent, pd.DataFrame] = field(default_factory=dict)
 
+    @property
+    def place(self) -> tuple[Canvas, Extent]:
+        return self.canvas, self.extent
+
     def towns(self, view: Extent) -> pd.DataFrame:
         if view not in self._towns:
-            self._towns[view] = self.canvas.towns(view, 12)
+            towns = self.canvas.towns(view, 12)
+            inside = towns["x"].between(*view[::2]) & towns["y"].between(*view[1::2])
+            self._towns[view] = towns[inside]
         return self._towns[view]
 
     def fitted(self, box: Box) -> Extent:
@@ -70,7 +76,7 @@ class Maps:
 
     def __call__(self, sheet: Sheet, box: Box) -> None:
         places = self._places(box.inset(bottom=_LEGEND))
-        for panel, place in zip(self.panels, places, strict=False):
+        for panel, place in zip(self.panels, places, strict=True):
             sheet.text(
                 place.left,
                 place.top + 16,
@@ -85,24 +91,13 @@ class Maps:
         legend(sheet, box._replace(top=places[-1].bottom + 20), self.palette, self.quantity)
 
     def _places(self, box: Box) -> list[Box]:
-        """In one row or two, whichever makes the maps larger."""
-        left, bottom, right, top = self.ground.extent
-
-        def laid(rows: int) -> list[Box]:
-            across = [1] * -(-len(self.panels) // rows)
-            return list(chain(*(row.columns(across, _GAP) for row in box.rows([1] * rows, 8))))
-
-        def scale(places: list[Box]) -> float:
-            return min(
-                places[0].width / (right - left), (places[0].height - _TITLE) / (top - bottom)
-            )
-
-        places = max(laid(1), laid(2), key=scale)
-        if self.ground.canvas.cells is None or self.ground.extent != self.ground.canvas.extent:
+        """Side by side. A wide grid gets no empty bands above and beneath it."""
+        ground, places = self.ground, box.columns([1] * len(self.panels), _GAP)
+        if ground.canvas.cells is None or ground.extent != ground.canvas.extent:
             return places
-        # A wide grid gets no empty bands above and beneath it.
-        spare = max(places[0].height - _TITLE - scale(places) * (top - bottom), 0) / 2
-        return [place.inset(top=spare, bottom=spare) for place in places]
+        left, bottom, right, top = ground.extent
+        spare = max(box.height - _TITLE - places[0].width * (top - bottom) / (right - left), 0)
+        return [place.inset(top=spare / 2, bottom=spare / 2) for place in places]
 
     def _draw(self, axes: Axes, view: Extent, panel: Panel, look: Look) -> None:
         canvas = self.ground.canvas
@@ -121,12 +116,11 @@ class Maps:
             axes.plot(*canvas.layers[name].T, color=ink, lw=0.8 * width, alpha=opacity)
         _overlay(axes, panel.overlaid, ink)
         self._stations(axes, panel, ink, strong)
-        letters = lettering(19, strong) | {
-            "path_effects": [withStroke(linewidth=2.2, foreground=halo, alpha=0.85)]
-        }
+        glow = withStroke(linewidth=2.2, foreground=halo, alpha=0.85)
+        letters: dict[str, Any] = lettering(19, strong) | {"path_effects": [glow], "zorder": 6}
+        letters |= {"xytext": (0, 3.5), "textcoords": "offset points", "clip_on": True}
         for town in self.ground.towns(view).itertuples():
-            at = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": town.align}
-            axes.annotate(town.name, (town.x, town.y), zorder=6, **at, **letters)
+            axes.annotate(town.name, (town.x, town.y), ha=town.align, **letters)
 
     def _stations(self, axes: Axes, panel: Panel, ink: str, strong: str) -> None:
         """The worst lie on top."""
@@ -136,9 +130,8 @@ class Maps:
             order = np.argsort(np.nan_to_num(values, nan=-np.inf), kind="stable")
             order = order[shown[order]]
             colours = np.array([*self.palette.colours, "none"])[self.palette.band(values[order])]
-            axes.scatter(
-                *points[order].T, size**2, colours, marker=marker, ec=ink, lw=0.5, zorder=4
-            )
+            x, y = points[order].T
+            axes.scatter(x, y, size**2, colours, marker=marker, ec=ink, lw=0.5, zorder=4)
 
         squared = ~np.isnan(panel.forecasts) & (panel.grid is None)
         mark(panel.forecasts, squared, 1.65 * size, "s")

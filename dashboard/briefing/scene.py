@@ -66,7 +66,7 @@ class Scene:
 
 def scene_of(selection: Selection, progress: Progress) -> Scene:
     parts = ("cycle", "method", "statistic")
-    return selection.remember("briefed scene", parts, lambda: _load(selection, progress))
+    return selection.remember("scene", parts, lambda: _load(selection, progress))
 
 
 def _load(selection: Selection, progress: Progress) -> Scene:

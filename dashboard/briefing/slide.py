@@ -69,7 +69,7 @@ class Slide:
 
     def _banner(self, sheet: Sheet) -> None:
         sheet.fill(Box(0, 0, WIDTH, BANNER), NAVY)
-        right = WIDTH - MARGIN
+        right: float = WIDTH - MARGIN
         brand = sheet.text(right, 46, "Trueplume", 30, "#FFFFFF", bold=True, align="right")
         _logo(sheet, right - brand - 62, 20, 1.6)
         tones = ("#F5A04A", "#2B1700") if self.kind == FORECASTER else ("#2C5784", "#FFFFFF")

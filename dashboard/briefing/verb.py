@@ -14,11 +14,12 @@ from trueplume.dashboard.briefing.cycle_maps import varied
 from trueplume.dashboard.briefing.deck import Plotter, plot_here
 from trueplume.dashboard.briefing.files import ENDINGS, Press, is_slide
 from trueplume.dashboard.briefing.questions import threshold
+from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.look import LOOKS, PALETTES
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.state import SETTING, State
 from trueplume.engine.methods import as_text
-from trueplume.engine.pipeline import cases
+from trueplume.engine.pipeline import cases, shift
 from trueplume.engine.pipeline.runs import Settings, Subject
 from trueplume.engine.pipeline.writers import staged
 from trueplume.engine.schema.errors import TrueplumeError, unknown
@@ -31,7 +32,7 @@ from trueplume.engine.workspace.folder import Location
 
 
 class Written(list[Path]):
-    omitted: Sequence[str] = ()  # what the briefing lacks, and why
+    remarks: Sequence[str] = ()  # what the briefing lacks and why, and whether it is stale
 
 
 def brief(
@@ -88,7 +89,7 @@ def brief(
         **_threshold(above, below),
     }
     press = press_of(Selection(folder, choices), note, plot_here, part(progress, 0, 2))
-    content = {}
+    content: dict[Path, bytes] = {}
     for position, path in enumerate(paths):
         step = part(part(progress, 1, 2), position, len(paths))
         made = press.files(path.stem, path.suffix, step)
@@ -99,7 +100,10 @@ def brief(
     for path in (path for path in paths if path.suffix.lower() == ".png"):
         _remove_older_slides(path, len(press.deck.slides))
     written = Written(content)
-    written.omitted = press.deck.omitted
+    written.remarks = [f"Left out. {reason}" for reason in press.deck.omitted]
+    fresh = shift.freshness(usual.subject, np.datetime64("now", "h"))
+    if fresh.overdue and not (cycle or case or as_of):
+        written.remarks.append(f"Stale: the newest cycle is {words.age(fresh.age)} old.")
     return written
 
 
@@ -117,10 +121,10 @@ def command_for(selection: Selection) -> str:
     options |= {"station": selection.station, "area": selection.area}
     options |= {"units": asked.units, "zone": asked.zone, "palette": asked.palette}
     options |= {"theme": asked.look} | {threshold(selection).kind: asked.threshold}
-    words = [f"--{name}={value}" for name, value in options.items() if value]
-    words += [f"--set={name}={value}" for name, value in State.of(pinned).settings.items()]
-    words += ["--daily"] * (asked.period == "daily")
-    return "trueplume brief WORKSPACE --out brief.pdf " + shlex.join(words)
+    given = [f"--{name}={value}" for name, value in options.items() if value]
+    given += [f"--set={name}={value}" for name, value in State.of(pinned).settings.items()]
+    given += ["--daily"] * (asked.period == "daily")
+    return "trueplume brief WORKSPACE --out brief.pdf " + shlex.join(given)
 
 
 def _checked(workspace: Workspace, out: Location) -> Path:
@@ -204,11 +208,7 @@ def _time(selection: Selection, time: Moment) -> str:
     if time is None:
         return ""
     span, subject = Period.of(time, time), selection.subject
-    at = (
-        span.start
-        if span.end - span.start < HOUR
-        else span.start + 12 * HOUR - selection.clock.offset
-    )
+    at = span.start + (12 * HOUR - selection.clock.offset) * bool(span.end - span.start > HOUR)
     longest = subject.forecasts.axes["lead"][-1] * HOUR if subject.forecasts else 16 * DAY
     if not selection.case and not -DAY < at - selection.cycle <= longest + DAY:
         raise TrueplumeError(f"The cycle of {as_choice(selection.cycle)} does not reach {time}.")

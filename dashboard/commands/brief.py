@@ -60,7 +60,7 @@ def brief(
             note=note,
             progress=progress,
         )
-    for reason in written.omitted:
-        print(f"Left out. {reason}", file=sys.stderr)
+    for remark in written.remarks:
+        print(remark, file=sys.stderr)
     for path in written:
         print(f"Wrote {path}")

@@ -38,7 +38,7 @@ class Briefing(JSComponent):
         self._press: Press | None = None
         self._turn, self._done, self._one_at_a_time = 0, 0.0, asyncio.Lock()
 
-    def show(self, selection: Selection) -> None:
+    def follow(self, selection: Selection) -> None:
         self._selection, self.ready = selection, True
 
     def _handle_msg(self, data: Any) -> None:

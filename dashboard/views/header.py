@@ -54,7 +54,7 @@ class Header:
     def show(self, selection: Selection) -> None:
         self.mark(selection.asked.tab, selection.asked.look)
         self._share.param.update(search=search(selection.pinned), assist=selection.look.assist)
-        self._briefing.show(selection)
+        self._briefing.follow(selection)
         now = np.datetime64("now", "h")
         fresh = selection.remember(
             f"freshness at {now}", (), lambda: shift.freshness(selection.subject, now)

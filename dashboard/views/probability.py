@@ -8,14 +8,16 @@ import xarray as xr
 
 from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.briefing.questions import Answers, answers, asked, question, threshold
+from trueplume.dashboard.briefing.scene import Scene, nearest, scene_of
+from trueplume.dashboard.briefing.stories import station_of
 from trueplume.dashboard.plots import odds as plots
 from trueplume.dashboard.plots import tables, words
 from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Chart, Choose, Tab, Text, box
-from trueplume.dashboard.views.maps import Scene, explanation, scene_of
-from trueplume.dashboard.views.station import Series, station_of
-from trueplume.dashboard.views.timebar import Slider, nearest
+from trueplume.dashboard.views.maps import explanation
+from trueplume.dashboard.views.station import Series
+from trueplume.dashboard.views.timebar import Slider
 from trueplume.dashboard.views.widgets import Control, menu, switch
 from trueplume.engine.distributions import Distribution, Ensemble
 from trueplume.engine.distributions.ensemble import bandwidth

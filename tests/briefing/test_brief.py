@@ -170,7 +170,9 @@ def test_the_pages_command_makes_the_pages_table(smoky, tmp_path, capsys, monkey
     words[1:4] = [smoky.path, "--out", "table.csv"]
     monkeypatch.chdir(tmp_path)
     assert "--set=days=3" in words
-    assert command_line(capsys)(*words).out == "Wrote table.csv\n"
+    said = command_line(capsys)(*words)
+    assert said.out == "Wrote table.csv\n"
+    assert "Stale: the newest cycle" in said.err
     assert (tmp_path / "table.csv").read_text() == press(smoky, **choices).deck.table
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import param
 from panel.custom import JSComponent
 
+from trueplume.dashboard.briefing.scene import canvas_of
 from trueplume.dashboard.plots import tables
 from trueplume.dashboard.plots.canvas import Canvas
 from trueplume.dashboard.plots.diagnostics import clouds, findings, ranking
@@ -14,7 +15,6 @@ from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text
 from trueplume.dashboard.views.diagnostics import base
-from trueplume.dashboard.views.maps import canvas_of
 from trueplume.dashboard.views.verification.base import Charts, described
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from trueplume.dashboard.briefing.scene import canvas_of
 from trueplume.dashboard.plots import palette, scores, tables, words
 from trueplume.dashboard.plots.canvas import Canvas
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text
-from trueplume.dashboard.views.maps import canvas_of
 from trueplume.dashboard.views.verification import base
 from trueplume.engine.schema.progress import Progress
 
