@@ -9,7 +9,7 @@ import pandas as pd
 from trueplume.dashboard.briefing import board, captions, own_words, station
 from trueplume.dashboard.briefing.cycle_maps import Mapped, varied
 from trueplume.dashboard.briefing.deck import Deck, Part, Plotter, gathered
-from trueplume.dashboard.briefing.guidance import guidance, zone
+from trueplume.dashboard.briefing.outlooks import guidance, zone
 from trueplume.dashboard.briefing.slide import Slide
 from trueplume.dashboard.plots.outlook import Board, describe
 from trueplume.dashboard.selection import Selection
