@@ -8,17 +8,23 @@ from trueplume.engine.methods.blend.cases import Cases
 from trueplume.engine.schema.variables import Variable
 
 BORROWS_HOURS = 4
+LASTS_HOURS = 16  # how long the latest hour is taken to last, until training shows better
 DAYS_FOR_SEASONS = 200
 
 
-def prior(variable: Variable, names: Sequence[str]) -> np.ndarray:
-    """The weights before any training. One day's rain says nothing about the next one's error."""
-    weights: dict[str, float] = {}
-    if variable.family != "gamma0":
-        weights |= {"gap.bias.error_7d": 0.3, "gap.bias.error_30d": 0.2}
+def prior(variable: Variable, names: Sequence[str], hours_ahead: np.ndarray) -> np.ndarray:
+    """On (lead, input), the weights before any training. Rain's errors do not last."""
+    soon, later = {}, {}
     if variable.is_concentration:
-        weights |= {"gap.bias.observed_7d": 0.3, "gap.latest.observed_24h": 0.1}
-    return np.array([weights.get(name, 0.0) for name in names])
+        soon = {"bias.observed_7d": 1.0, "latest.unusual_0.7h": 0.6, "latest.unusual_3h": 0.4}
+        later = {"bias.error_7d": 0.3, "bias.error_30d": 0.2, "bias.observed_7d": 0.3}
+        later |= {"latest.observed_24h": 0.1}
+    elif variable.family != "gamma0":
+        soon = {"bias.error_7d": 1.0, "latest.error_0.7h": 0.7}
+        later = {"bias.error_7d": 0.3, "bias.error_30d": 0.2}
+    lasting = np.exp(-np.maximum(hours_ahead, 0) / LASTS_HOURS)
+    ends = [[each.get(name.removeprefix("gap."), 0) for name in names] for each in (soon, later)]
+    return np.column_stack([lasting, 1 - lasting]) @ ends
 
 
 class Ridge:
@@ -39,7 +45,7 @@ class Ridge:
         self._used = (kinds != "context") & ((kinds != "season") | (days > DAYS_FOR_SEASONS))
         self._start, self._days = start, days
         inputs = cases.inputs[:, self._used]
-        left = target - inputs @ start[self._used]
+        left = target - effects(start.astype(np.float32), cases).sum(axis=1)
         size = np.sqrt(weight @ np.square(inputs) / len(weight)) + 1e-9
         # Or a gap that has been small so far would get a weight that is wild once it is not.
         floor = np.sqrt(weight @ left**2 / len(weight)) * (kinds[self._used] == "gap")
@@ -60,9 +66,10 @@ class Ridge:
         count = self._borrowing @ self._counts[folds].sum(axis=0) + 1e-9
         sums = np.tensordot(self._borrowing / count[:, None], self._sums[folds].sum(axis=0), 1)
         # The cases of one day share their weather, so days count apart from cases.
-        penalty = 0.002 + 14 / self._days + 300 / count
+        noise = (sums[:, -1, -1] + 1e-9) / (sums[:, -1, -1].mean() + 1e-9)
+        penalty = 0.002 + noise * (14 / self._days + 300 / count)
         normal = sums[:, :-1, :-1] + penalty[:, None, None] * np.eye(len(self._size))
-        weights = np.tile(self._start, (len(count), 1))
+        weights = self._start.copy()
         weights[:, self._used] += np.linalg.solve(normal, sums[:, :-1, -1:])[..., 0] / self._size
         return weights.astype(np.float32)
 

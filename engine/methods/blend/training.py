@@ -47,7 +47,9 @@ def learn(sampler: Sampler, cycle: int) -> Model | None:
     # In runs of days, since one day's weather lasts into the next.
     fold = day // np.clip(days // (3 * FOLDS), 1, 14) % FOLDS
 
-    start = ridge.prior(record.variable, names)
+    start = ridge.prior(
+        record.variable, names, record.valid[0] - record.cutoffs[0] + 24 * record.daily
+    )
     regression = ridge.Ridge(cases, target, weight, fold, names, record.leads, start, days)
     share = TREE_SHARE * days / (days + 10)
     grown, unseen = [""] * FOLDS, np.zeros(len(target))
