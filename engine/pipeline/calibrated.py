@@ -31,6 +31,9 @@ def distribution(
     grids = _grids(run, run.subject.source)
     if not all(cycle in each.cycles for each in grids.values()):
         return None
+    own, *lent = (each.outline(cycle) for each in grids.values())
+    if not all(same_cells(own, other) for other in lent):
+        return None
     cells = {dim: cut for dim, cut in part_of.items() if dim != "lead"}
     fit = _against_analysis(run, run.method, cycle, progress, cells)
     if fit is None and cycle in run.subject.forecasts.steps:

@@ -77,7 +77,7 @@ def split_text(text: TextIO, keys: Sequence[str], meanings: Mapping[str, str]) -
     tables, lines, ragged = [], [], []
     first_line = header.line + 1
     for block in filter(None, chain([rest], blocks)):
-        table, numbers, misfits = _parse(block, header, first_line)
+        table, numbers, misfits = parse_block(block, header, first_line)
         tables.append(table)
         lines.append(numbers)
         ragged += misfits
@@ -173,7 +173,9 @@ def _fields(line: str, separator: str) -> list[str]:
     return next(csv.reader([start], delimiter=separator, skipinitialspace=True), [])
 
 
-def _parse(block: str, header: Header, first_line: int) -> tuple[pa.Table, np.ndarray, list[int]]:
+def parse_block(
+    block: str, header: Header, first_line: int
+) -> tuple[pa.Table, np.ndarray, list[int]]:
     """A block's rows, the line of each, and the lines with too few or too many fields."""
     table, misfits = _read(block, header)
     if len(table) + len(misfits) < block.count("\n") + (not block.endswith("\n")):

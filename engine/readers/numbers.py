@@ -53,7 +53,7 @@ def read_numbers(sheet: Sheet, columns: Iterable[Column], dtype: type) -> dict[C
     cells = {column: sheet.cells[column].cast(pa.string()) for column in columns}
     numbers = _plain(cells, dtype) if sheet.separator != ";" else None
     if numbers is None:
-        readings = {column: _readings(text) for column, text in cells.items()}
+        readings = {column: both_readings(text) for column, text in cells.items()}
         marks = set().union(*(reading.marks() for reading in readings.values()))
         numbers = {
             column: _choose(sheet, column, reading, reading.marks() or marks, dtype)
@@ -84,7 +84,7 @@ def _plain(cells: dict[Column, pa.ChunkedArray], dtype: type) -> dict[Column, Nu
     return numbers
 
 
-def _readings(cells: pa.ChunkedArray) -> _Readings:
+def both_readings(cells: pa.ChunkedArray) -> _Readings:
     coded = pc.dictionary_encode(cells).combine_chunks()
     texts = [
         unicodedata.normalize("NFKC", text).strip(" \t'\"").lower()

@@ -38,6 +38,10 @@ class Batch:
         self._moves.append((self._staging / str(len(self)), path))
         return self._moves[-1][0]
 
+    def latest(self, path: Path) -> Path:
+        """Where to read `path` as this batch will leave it."""
+        return next((staged for staged, place in reversed(self._moves) if place == path), path)
+
     def commit(self) -> None:
         for temporary, _ in self._moves:
             _sync(temporary)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import xarray as xr
@@ -16,9 +15,6 @@ from trueplume.engine.schema.period import ALWAYS, Period
 from trueplume.engine.workspace import pieces
 from trueplume.engine.workspace.files import Batch
 from trueplume.engine.workspace.pieces import Axes, Piece
-
-# Where a batch has staged each month, so that a second addition builds on the first.
-_staged: WeakKeyDictionary[Batch, dict[Path, Path]] = WeakKeyDictionary()
 
 
 def months(piece: Piece) -> Iterator[tuple[str, Piece]]:
@@ -93,18 +89,16 @@ class Series:
             piece = Piece.of(array.to_dataset(), {"variable": array.name, **array.attrs})
             for name, part in months(piece):
                 by_month.setdefault(name, []).append(part)
-        staged = _staged.setdefault(batch, {})
         for name, parts in by_month.items():
             path = self._folders[-1] / name
-            latest = staged.get(path, path)
+            latest = batch.latest(path)
             stored = [pieces.read(latest)] if latest.exists() else []
             axes = pieces.union(stored + parts)
             tables = pieces.join(stored + parts, axes, blanks_win=blanks_win)
             month = _trimmed(Piece(axes, tables, parts[0].attrs))
             month = replace(month, digests=_digests(month))
             if month.digests.sum() != sum(piece.digests.sum() for piece in stored):
-                staged[path] = batch.stage(path)
-                pieces.write(month, staged[path])
+                pieces.write(month, batch.stage(path))
 
 
 def _trimmed(piece: Piece) -> Piece:

@@ -16,11 +16,10 @@ from trueplume.engine.methods.analog.search import Search, listing, mean_error
 from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.dates import Holidays, on_night
 from trueplume.engine.methods.day_by_day import DayByDay, Days
-from trueplume.engine.methods.predictors import own_or_lent
-from trueplume.engine.schema.errors import TrueplumeError, unknown
+from trueplume.engine.methods.predictors import chosen_or_usual, is_direction
+from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import is_daily
 from trueplume.engine.schema.progress import silent
-from trueplume.engine.schema.variables import CATALOGUE
 
 FEWEST_ANALOGS = 3
 LENT_DAYS = 30  # how long a lender that joined late must have run before it counts
@@ -75,11 +74,7 @@ class AnalogSearch(DayByDay):
 
     def chosen_predictors(self, variable: str, available: Collection[str]) -> list[str]:
         usual = [variable, *self.usual_predictors, *self.ozone_predictors * (variable == "o3")]
-        found = {name: own_or_lent(name, available) for name in (*usual, *self.predictors)}
-        for name in self.predictors:
-            if not found[name]:
-                raise unknown("forecast of the predictor", name, available)
-        chosen = list(filter(None, map(found.get, self.predictors or dict.fromkeys(usual))))
+        chosen = chosen_or_usual(self.predictors, usual, available)
         weights = np.array(self.weights or [1] * len(chosen))
         if len(weights) != len(chosen) or not (weights.min() >= 0 and 0 < weights.max() < 1e6):
             raise TrueplumeError(
@@ -167,13 +162,12 @@ class AnalogSearch(DayByDay):
         names = self._names(days)
         tables = [days.calendar.tables[name][days.stations] for name in names]
         weights = np.array(self.weights or [1] * len(names), np.float32)
-        kinds = [CATALOGUE.get(name.rpartition(".")[2]) for name in names]
         return Search(
             # Numba compiles anew for each length of tuple, so lengths come in eights.
             predictors=(*tables, *tables[:1] * (-len(tables) % 8)),
             cycles=days.calendar.cycles,
             error=errors,
-            circular=np.array([bool(kind and kind.circular) for kind in kinds]),
+            circular=np.array([is_direction(name) for name in names]),
             weights=np.tile(weights / weights.sum(), (len(errors), 1)),
             lag=days.lag,
             first=days.first,

@@ -20,6 +20,7 @@ from trueplume.engine.methods.blend.memory import (
 )
 from trueplume.engine.methods.blend.record import Record
 from trueplume.engine.methods.members import NUMBERED
+from trueplume.engine.methods.predictors import is_direction
 from trueplume.engine.schema.pairing import take
 
 Inputs = Iterator[tuple[str, np.ndarray]]
@@ -152,7 +153,7 @@ def _latest(memory: Memory) -> Inputs:
         around = neighbours.mean(reach, observed[24], trust, observed[24])
         yield f"gap.nearby.{reach}_observed_24h", around - raw
     for name, directions in memory.record.weather.items():
-        if name.endswith("wind_direction"):
+        if is_direction(name):
             wind = _north_and_east(directions[:, memory.cycle])
             for what, own in (("unusual", unusual[8]), ("observed", observed[8])):
                 upwind, still = (neighbours.upwind(own, trust, *each) for each in (wind, (0, 0)))
@@ -175,7 +176,7 @@ def _weather(memory: Memory) -> Inputs:
     """Against the last week's at the same hour. What is missing counts as usual."""
     for name, forecasts in memory.record.weather.items():
         values = forecasts[:, memory.cycle]
-        if name.endswith("wind_direction"):
+        if is_direction(name):
             north, east = _north_and_east(values)
             yield from ((f"term.weather.{name}_north", north), (f"term.weather.{name}_east", east))
             continue

@@ -19,8 +19,7 @@ from trueplume.engine.methods.blend.record import RUN_UP_DAYS, Record
 from trueplume.engine.methods.blend.training import learn
 from trueplume.engine.methods.dates import DateRanges, Holidays
 from trueplume.engine.methods.learner import Learner
-from trueplume.engine.methods.predictors import own_or_lent
-from trueplume.engine.schema.errors import unknown
+from trueplume.engine.methods.predictors import chosen_or_usual
 from trueplume.engine.schema.layout import to_hours
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import Variable
@@ -38,6 +37,7 @@ class Blend(Learner):
     """Ridge regression and boosted trees on the latest observations, recent errors and weather."""
 
     probabilistic = True
+    members = doubt.MEMBERS
     keeps = (*KEPT, "regional")
 
     predictors = param.List(
@@ -89,14 +89,9 @@ class Blend(Learner):
         return "does not take directions" if variable.circular else None
 
     def inputs(self, variable: str, available: Collection[str]) -> list[str]:
-        found = {name: own_or_lent(name, available) for name in self.predictors or PREDICTORS}
-        for name in self.predictors:
-            if not found[name]:
-                raise unknown("forecast of the predictor", name, available)
-        # Another model's forecast of the same thing is the best predictor of all.
-        others = [name for name in available if name.endswith(f".{variable}")]
-        chosen = [variable, *filter(None, found.values()), *sorted(others) * (not self.predictors)]
-        return list(dict.fromkeys(chosen))
+        other_models = sorted(name for name in available if name.endswith(f".{variable}"))
+        chosen = chosen_or_usual(self.predictors, [*PREDICTORS, *other_models], available)
+        return list(dict.fromkeys([variable, *chosen]))
 
     def fitted_at(self, cycles: np.ndarray) -> np.ndarray:
         """The first cycle of each run of days, counted from 1970 so that all workspaces agree."""

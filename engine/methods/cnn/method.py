@@ -17,10 +17,11 @@ from trueplume.engine.methods.cnn.past import hour_of_week
 from trueplume.engine.methods.dates import DateRanges
 from trueplume.engine.methods.kalman import Kalman
 from trueplume.engine.methods.learner import Learner
-from trueplume.engine.schema.errors import TrueplumeError, unknown
+from trueplume.engine.methods.predictors import required
+from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, to_hours
 from trueplume.engine.schema.progress import Progress, part, silent
-from trueplume.engine.schema.variables import Variable, canonical_name
+from trueplume.engine.schema.variables import Variable
 
 if TYPE_CHECKING:
     from trueplume.engine.methods.cnn.fitting import Fitter
@@ -176,9 +177,9 @@ class NetworkMethod(Learner):
 
     def chosen(self, variable: str, available: Collection[str], kind: str) -> list[str]:
         """The predictors that the settings name, but for the variable itself."""
-        names = dict.fromkeys(map(canonical_name, self.predictors))
-        for name in names.keys() - {variable, *available}:
-            raise unknown(f"{kind} of the predictor", name, available)
+        names = dict.fromkeys(
+            required(p, sorted({variable, *available}), kind) for p in self.predictors
+        )
         return [name for name in names if name != variable]
 
     def _fitter(self, task: Task) -> "Fitter":

@@ -11,10 +11,11 @@ from trueplume.engine.distributions import Distribution, Ensemble, NormalMixture
 from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.dressing.regression import solve_mos
 from trueplume.engine.methods.fits import Layout, like, matched, subject_of
+from trueplume.engine.methods.predictors import is_direction, own_or_lent, required
 from trueplume.engine.methods.rolling import Rolling
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.progress import Progress, silent
-from trueplume.engine.schema.variables import CATALOGUE, canonical_name, variable_of, with_units
+from trueplume.engine.schema.variables import variable_of, with_units
 
 
 class Mos(Rolling):
@@ -48,8 +49,8 @@ class Mos(Rolling):
         if self.supplied and self.predictors:
             raise TrueplumeError("Supplied MOS values take no predictors. Set one or the other.")
         wanted = [self.supplied] if self.supplied else self.predictors
-        run = _among(self.run, available) or variable
-        return list(dict.fromkeys([variable, run, *(_required(n, available) for n in wanted)]))
+        run = own_or_lent(self.run, available) or variable
+        return list(dict.fromkeys([variable, run, *(required(n, available) for n in wanted)]))
 
     def fit(self, task: Task, progress: Progress = silent) -> xr.Dataset:
         return self.regress(task, solve_mos, {}, progress)
@@ -95,7 +96,7 @@ class Mos(Rolling):
         raw, names = subject_of(forecasts), list(map(str, forecasts))
         if not self.run:
             return member_mean(raw)
-        if name := _among(self.run, names):
+        if name := own_or_lent(self.run, names):
             return with_units(member_mean(forecasts[name]), raw.attrs["units"])
         members = raw["member"].values.tolist() if "member" in raw.dims else []
         for member in members:
@@ -107,13 +108,12 @@ class Mos(Rolling):
         """The regression's predictors, under the names of their slopes."""
         raw, names = subject_of(forecasts), list(map(str, forecasts))
         if self.supplied:
-            values = member_mean(forecasts[_required(self.supplied, names)])
+            values = member_mean(forecasts[required(self.supplied, names)])
             return {"slope": with_units(values, raw.attrs["units"])}
         terms = {"slope": self._run(forecasts)}
-        for name in (_required(text, names) for text in self.predictors):
+        for name in (required(text, names) for text in self.predictors):
             values = member_mean(forecasts[name])
-            known = CATALOGUE.get(name.rpartition(".")[2])
-            if known and known.circular:
+            if is_direction(name):
                 for part in (np.sin, np.cos):
                     angle = values * (np.pi / 180)
                     terms[f"slope_{name}_{part.__name__}"] = xr.apply_ufunc(part, angle)
@@ -131,16 +131,3 @@ class EnsembleMos(Mos):
         members = self.ensemble_mos(self.matched(fit, forecasts), forecasts)
         confined = variable_of(members).confine(members.values)
         return Ensemble(members.copy(data=confined.astype(np.float32)))
-
-
-def _among(text: str, available: Collection[str]) -> str | None:
-    """The forecast variable that the text names, which may be `SOURCE.VARIABLE`."""
-    source, dot, variable = text.strip().lower().partition(".")
-    names = (canonical_name(text), source + dot + canonical_name(variable))
-    return next((name for name in names if name in available), None)
-
-
-def _required(text: str, available: Collection[str]) -> str:
-    if name := _among(text, available):
-        return name
-    raise unknown("forecast of", text, available)

@@ -14,8 +14,9 @@ from trueplume.engine.methods.base import Task
 from trueplume.engine.methods.fits import matched, subject_of
 from trueplume.engine.methods.mbm.cases import Cases, mean_and_spread, members_of
 from trueplume.engine.methods.mbm.seasonal import Seasonal
-from trueplume.engine.schema.errors import TrueplumeError, unknown
-from trueplume.engine.schema.variables import CATALOGUE, Variable, canonical_name, variable_of
+from trueplume.engine.methods.predictors import is_direction, required
+from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.variables import Variable, canonical_name, variable_of
 
 TERMS = {
     "alpha": "shift",
@@ -81,11 +82,9 @@ class Mbm(Seasonal):
         return list(dict.fromkeys(own or general or usual))
 
     def inputs(self, variable: str, available: Collection[str]) -> list[str]:
-        names = list(dict.fromkeys([variable, *map(canonical_name, self.predictors)]))
+        names = list(dict.fromkeys([variable, *(required(p, available) for p in self.predictors)]))
         for name in names[1:]:
-            if name not in available:
-                raise unknown("forecast of the predictor", name, available)
-            if name in CATALOGUE and CATALOGUE[name].circular:
+            if is_direction(name):
                 raise TrueplumeError(f"mbm cannot take a direction, {name}, as a predictor.")
         return names
 

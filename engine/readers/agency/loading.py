@@ -14,7 +14,7 @@ import pyarrow as pa
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.agency.layouts import START, Form, form_of, key_of, text_of
 from trueplume.engine.readers.agency.rows import Part, Rows
-from trueplume.engine.readers.delimited import Header, _parse
+from trueplume.engine.readers.delimited import Header, parse_block
 from trueplume.engine.readers.header import Column
 from trueplume.engine.readers.hints import Hints
 from trueplume.engine.readers.typed import sheets
@@ -81,7 +81,7 @@ def _parts(blocks: Iterable[str], form: Form) -> Iterator[Part]:
             line = form.header_line
             block = "".join(block.split("\n", line)[line:])
         if block:
-            table, lines, ragged = _parse(block, header, line + 1)
+            table, lines, ragged = parse_block(block, header, line + 1)
             line += len(lines) + len(ragged)
             # Cells repeat, so each is kept, and later parsed, only once.
             cells = [table[positions.index(p)].dictionary_encode() for p in wanted.values()]

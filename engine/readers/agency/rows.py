@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from trueplume.engine.readers import clock, stamps
 from trueplume.engine.readers.agency.layouts import Form
 from trueplume.engine.readers.hints import Hints
-from trueplume.engine.readers.numbers import MISSING, SENTINELS, _readings
+from trueplume.engine.readers.numbers import MISSING, SENTINELS, both_readings
 from trueplume.engine.readers.sheet import trim
 from trueplume.engine.schema.delivery import Account
 from trueplume.engine.schema.errors import TrueplumeError
@@ -87,7 +87,7 @@ class Rows:
         cells = self.text(name)
         values = pd.to_numeric(cells.categories, errors="coerce").to_numpy(float, copy=True)
         if (np.isnan(values) & (cells.categories != "")).any():  # a spreadsheet's work
-            read = _readings(pa.chunked_array([cells.categories.tolist()]))
+            read = both_readings(pa.chunked_array([cells.categories.tolist()]))
             doubtful = (abs(read.point) > abs(read.comma))[cells.codes] & self.kept
             if len(read.marks()) != 1 and doubtful.any():
                 complaint = "could have a decimal or a thousands mark. Use the agency's own file"
