@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from trueplume.engine.distributions import Ensemble, member_mean
-from trueplume.engine.methods.analog.method import AnalogSearch, own_or_lent
+from trueplume.engine.methods.analog.method import AnalogSearch
+from trueplume.engine.methods.predictors import own_or_lent
 from trueplume.engine.pipeline import days, results, tasks, verify
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.schema.errors import TrueplumeError
