@@ -122,7 +122,7 @@ def test_inputs_name_the_run_and_predictors_also_from_other_sources():
 def test_bad_settings_are_explained():
     with pytest.raises(TrueplumeError, match="no member or forecast variable 'gfs'"):
         applied("mos", sample(), run="GFS")
-    with pytest.raises(TrueplumeError, match="no forecast of 'soil'"):
+    with pytest.raises(TrueplumeError, match="no forecast of the predictor 'soil'"):
         methods.create("mos", {"predictors": "soil"}).inputs("pm25", ["pm25"])
     with pytest.raises(TrueplumeError, match="one or the other"):
         methods.create("mos", {"predictors": "a", "supplied": "b"}).inputs("pm25", "ab")
