@@ -19,7 +19,7 @@ from trueplume.engine.schema.units import printed
 
 CLOSE_CALL = "A close call. "
 CHANCES = palette.banded(np.array([0.1, 0.3, 0.5, 0.7, 0.9]), "BuPu")
-SUREST = (0.05, 0.1, 0.2, 0.5)  # how near to 0 or 1 a chance can be told, by the number of members
+SUREST = (0.05, 0.1, 0.2, 0.25, 0.5)  # how near to 0 or 1 the members can tell a chance
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def describe(table: pd.DataFrame, look: Look, zone: str = "") -> Board:
     limit = f"AQI {level}" if scale else f"{level} {printed(variable.units)}"
     event = f"{'over' if scale else about['side']} {limit}"
     groups = {"doubtful": "In doubt", "over": event[0].upper() + event[1:]}
-    groups |= {"wary": f"Not {event}, with a warning", "clear": f"Not {event}"}
+    groups |= {"wary": f"Not {event}, but to watch", "clear": f"Not {event}"}
     dates, rows = np.unique(table["date"].to_numpy()), []
     by_area: dict[str, dict] = {}
     for row in table.itertuples():
@@ -127,7 +127,8 @@ def describe(table: pd.DataFrame, look: Look, zone: str = "") -> Board:
         for name, each in about["variables"].items()
     )
     methods = " and ".join(dict.fromkeys(about["methods"].values()))
-    subtitle = f"{what} · cycle {stamp(about['cycle'])} · corrected by {methods}"
+    subtitle = f"{what} · cycle {stamp(about['cycle'])} · "
+    subtitle += "not corrected" if methods == "raw" else f"corrected by {methods}"
     newest, zones = table["now_time"].max(), table["zone"].unique()
     now_zone = zone or (zones[0] if len(zones) == 1 else "UTC")
     return Board(

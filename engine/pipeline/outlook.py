@@ -194,7 +194,7 @@ def _sites(
         step = part(progress, position, len(watches))
         if len(sites := outlook_sites.at_monitors(watch, step, chances=chances)):
             tables.append(_converted(outlook_areas.of_monitors(sites, members), watch, shown))
-        if len(sites := outlook_sites.at_places(watch, places)):
+        if len(sites := outlook_sites.at_places(watch, places, step)):
             tables.append(_converted(sites.assign(area=sites["station"], station=""), watch, shown))
     found = pd.concat(tables, ignore_index=True)
     if len(found):  # an older run that stands in adds no days of its own

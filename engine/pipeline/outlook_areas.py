@@ -11,6 +11,7 @@ from trueplume.engine.spatial.areas import Area
 from trueplume.engine.spatial.zones import standard_offsets, zone_names
 
 DOUBTFUL_CHANCES = (0.2, 0.8)
+OUTSIDE_CHANCE = 0.1  # more is a close call too, as an area's chance is a floor
 NEAR = 0.1  # an index within this part of the action level is a close call
 # Why an area stands where it does in the table, the first first.
 STANDINGS = ("doubtful", "over", "wary", "clear")
@@ -103,10 +104,11 @@ def with_doubts(
         )
         for row, told in zip(table.itertuples(), again, strict=True)
     ]
-    table = table.assign(close_call=near & counts, doubt=np.where(counts, texts, ""))
+    close = near | table["chance"].between(OUTSIDE_CHANCE, DOUBTFUL_CHANCES[0], "neither")
+    table = table.assign(close_call=close & counts, doubt=np.where(counts, texts, ""))
     warned = table["doubt"] != ""
     at_stake = table["over"] | (table["raw_aqi"] > level) | (table["chance"] >= DOUBTFUL_CHANCES[0])
-    rank = np.select([near | (warned & at_stake), table["over"], warned], [0, 1, 2], 3)
+    rank = np.select([near | (warned & at_stake), table["over"], warned | close], [0, 1, 2], 3)
     keys = table[["aqi", "chance", "excess"]].assign(rank=-rank).where(counts)
     keys = keys.groupby(table["area"]).transform("max")
     table["standing"] = np.array(STANDINGS)[-keys["rank"].to_numpy(int)]

@@ -79,7 +79,7 @@ def at_monitors(watch: Watch, progress: Progress = silent, *, chances: bool = Tr
     return _rows(watch, found.assign(reporting=reporting))
 
 
-def at_places(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:
+def at_places(watch: Watch, places: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
     """The same from the grid's nearest cell, for `lat`, `lon` and `gmt_offset` by name."""
     subject, cycle = watch.run.subject, watch.cycle
     if not len(places) or cycle not in subject.grids.cycles:
@@ -87,8 +87,11 @@ def at_places(watch: Watch, places: pd.DataFrame) -> pd.DataFrame:
     outline = subject.grids.outline(cycle)
     row, column = np.rint(locate(outline, places["lat"], places["lon"]))
     inside = places.assign(y=row, x=column % outline.sizes["x"]).dropna(subset="y")
-    groups = _neighbourhoods(inside.astype({"y": int, "x": int}))
-    return pd.concat([pd.DataFrame(), *(_in_window(watch, group) for group in groups)])
+    groups, tables = list(_neighbourhoods(inside.astype({"y": int, "x": int}))), [pd.DataFrame()]
+    for position, group in enumerate(groups):
+        progress(position / len(groups))
+        tables.append(_in_window(watch, group))
+    return pd.concat(tables)
 
 
 def current(watch: Watch) -> pd.DataFrame:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import panel as pn
 
+from trueplume.dashboard.briefing import outlooks, questions
 from trueplume.dashboard.plots.outlook import day_title
 from trueplume.dashboard.selection import Selection, one_of
-from trueplume.dashboard.views import probability
 from trueplume.dashboard.views.cards import Card, Choose, Tab, box
-from trueplume.dashboard.views.outlook import base, review
+from trueplume.dashboard.views.outlook import review
 from trueplume.dashboard.views.outlook.areas import Areas
 from trueplume.dashboard.views.outlook.form import Form
 from trueplume.dashboard.views.outlook.table import Table
@@ -50,11 +50,11 @@ class Outlook(Tab):
         self.view = box("tab shift", bar, *(card.view for card in self._cards.values()))
 
     def arrange(self, selection: Selection) -> Sequence[Card]:
-        indexed = base.has_index(selection)
+        indexed = outlooks.has_index(selection)
         offered = {k: name for k, name in SECTIONS.items() if indexed or name not in OF_POLLUTANTS}
         section = one_of(selection.asked.section, offered.values())
         self._section.show(section, options=offered)
-        labels = {run.variable.label: run.variable.name for run in base.runs(selection)}
+        labels = {run.variable.label: run.variable.name for run in outlooks.runs(selection)}
         choices = {"The worst pollutant": "", **labels}
         self._pollutant.show(
             one_of(selection.asked.pollutant, choices.values()),
@@ -64,7 +64,7 @@ class Outlook(Tab):
         asks = section == "table" and not indexed and not selection.variable.circular
         self._side.view.visible = self._threshold.view.visible = asks
         if asks:
-            question = probability.threshold(selection)
+            question = questions.threshold(selection)
             self._side.show(question.kind)
             self._threshold.show(question.number, label=f"Threshold ({printed(question.unit)})")
         self._past.view.visible = section == "review"

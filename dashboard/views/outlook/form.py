@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from trueplume.dashboard.briefing import outlooks
 from trueplume.dashboard.plots import outlook as plots
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.outlook import base
@@ -15,15 +16,15 @@ from trueplume.engine.schema.progress import Progress
 
 
 class Form(base.Desk):
-    uses = (*base.GUIDANCE, "day", "area", "zone")
+    uses = (*outlooks.GUIDANCE, "day", "area", "zone")
     pictured = False
 
     def title(self, selection: Selection) -> str:
         return "Issue the forecast"
 
     def load(self, selection: Selection, progress: Progress) -> tuple[pd.DataFrame, str, str]:
-        table, workspace = base.guidance(selection, progress), selection.workspace
-        board = plots.describe(table, selection.look, base.zone(selection))
+        table, workspace = outlooks.guidance(selection, progress), selection.workspace
+        board = plots.describe(table, selection.look, outlooks.zone(selection))
         first = table.attrs["today"] or table.attrs["issue_date"]
         asked = [day for day in board.days if day.date == selection.asked.day]
         ahead = [day for day in board.days if day.date > str(first) and not day.part]
@@ -36,7 +37,7 @@ class Form(base.Desk):
             board.days.index(day),
             history,
             partial(plots.badge, workspace.aqi_scale, selection.look),
-            partial(_saved_at, base.zone(selection) or table["zone"].mode()[0]),
+            partial(_saved_at, outlooks.zone(selection) or table["zone"].mode()[0]),
             workspace.as_of is not None,
             (issued.LONGEST_AUTHOR, issued.LONGEST_NOTE),
         )
@@ -44,7 +45,7 @@ class Form(base.Desk):
 
     def draw(self, selection: Selection, data: tuple[pd.DataFrame, str, str]) -> None:
         table, subtitle, html = data
-        self._seen = (base.runs(selection), table)
+        self._seen = (outlooks.runs(selection), table)
         self.head(selection, f"Guidance: {subtitle}")
         self.sheet.html = str(html)
 

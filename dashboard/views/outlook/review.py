@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from trueplume.dashboard.briefing import outlooks
 from trueplume.dashboard.plots import outlook as plots
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.outlook import base
@@ -41,11 +42,11 @@ class Review(base.Desk):
 
     def load(self, selection: Selection, progress: Progress) -> str:
         workspace, date = selection.workspace, np.datetime64(day(selection))
-        runs, scale = base.runs(selection.as_issued), workspace.aqi_scale
+        runs, scale = outlooks.runs(selection.as_issued), workspace.aqi_scale
         table = issued.review(runs, date, progress)
         if not len(table):
             raise TrueplumeError("No cycle forecast that day. Choose another.")
-        table = base.within_area(selection, table)
+        table = outlooks.within_area(selection, table)
         month = issued.issued(workspace, date - DAYS_SUMMED + 1, date).query("status == 'issued'")
         month = month[month["area"].isin(table["area"])] if selection.area else month
         guidance = table.sort_values("days_ahead").drop_duplicates("area", keep="last")

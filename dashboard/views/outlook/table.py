@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from trueplume.dashboard.briefing import outlooks
 from trueplume.dashboard.plots.locator import Locator
 from trueplume.dashboard.plots.outlook import Badge, Board, describe
 from trueplume.dashboard.selection import Selection, as_choice
@@ -31,14 +32,14 @@ class Marker(NamedTuple):
 
 
 class Table(base.Desk):
-    uses = (*base.GUIDANCE, "pollutant", "area", "zone")
+    uses = (*outlooks.GUIDANCE, "pollutant", "area", "zone")
 
     def title(self, selection: Selection) -> str:
         return "Outlook"
 
     def load(self, selection: Selection, progress: Progress) -> tuple[pd.DataFrame, Board, str]:
-        table = base.guidance(selection, progress, selection.asked.pollutant)
-        board = describe(table, selection.look, base.zone(selection))
+        table = outlooks.guidance(selection, progress, selection.asked.pollutant)
+        board = describe(table, selection.look, outlooks.zone(selection))
         days = [i for i, day in enumerate(board.days) if not day.part] or range(len(board.days))
         at = areas.positions(selection.workspace).reindex([row.area for row in board.rows]).dropna()
         locator, maps = None, []
@@ -78,7 +79,7 @@ class Table(base.Desk):
         selection = self._selection
         changes: dict[str, object] = {}
         if variable != selection.variable.name:
-            (run,) = base.runs(selection, variable)
+            (run,) = outlooks.runs(selection, variable)
             changes = {"variable": variable, "source": run.subject.source, "units": ""}
             changed = getattr(run, "on_time", run).changes
             settings = {name: methods.as_text(value) for name, value in changed.items()}
@@ -104,4 +105,4 @@ def _markers(board: Board, day: int, spots: Mapping[str, list[float]]) -> list[M
         found.append(
             Marker(row.area, cell.badge, x, y, LARGE if large else SMALL, large, large and few)
         )
-    return sorted(reversed(found), key=lambda marker: marker.numbered)
+    return sorted(found, key=lambda marker: not marker.numbered)[::-1]
