@@ -92,7 +92,7 @@ class Page:
             self._controls.view.visible = False
             self._address.look = one_of(self.state.look, LOOKS)
             self._header.mark("data", self._address.look)
-            self._banner.show(workspace.as_of, Clock())
+            self._banner.mark(workspace.as_of, Clock())
             await self._show_data(self._tab("data"), workspace)
             self._address.search = self._address.drawn = search(choices)
             return
@@ -105,7 +105,7 @@ class Page:
             self._address.look = one_of(selection.asked.look, LOOKS)
             self._notice.say(" ".join(selection.notices))
             self._controls.view.visible = name != "data"
-            self._banner.show(workspace.as_of, selection.clock)
+            self._banner.mark(workspace.as_of, selection.clock)
             self._header.show(selection)
             self._footer.show(selection)
             if workspace.as_of is None and not selection.reviews:

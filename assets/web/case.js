@@ -21,8 +21,8 @@ export function render({model, el}) {
   let turn = 0
 
   nav.onclick = (event) => {
-    const {open, edit} = event.target.closest("button")?.dataset ?? {}
-    if (open ?? edit) model.send_msg({open, edit, turn: ++turn})
+    const asked = {...event.target.closest("button")?.dataset}
+    if (asked.open ?? asked.edit) model.send_msg({...asked, turn: ++turn})
   }
   const fill = () => {
     const {title, values, areas, unit, usual, saved, fault} = model.form

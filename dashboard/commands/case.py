@@ -134,7 +134,7 @@ def review(
     seen = found.happened
     label = ", on simulated data" * seen.subject.workspace.simulated
     tables = {
-        "Hours late, and the error of the peak's height: medians over the stations": found.usual_timing,
+        "Median hours late, and error of the peak's height": found.usual_timing,
         "Scores by phase": found.phases.set_index(["phase", "method"]),
         "Days of each area": found.tally,
     }

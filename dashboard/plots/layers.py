@@ -6,7 +6,6 @@ Each layer is rows of x and y on the canvas, with NaN between its lines or rings
 from collections.abc import Mapping
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 import pandas as pd
 import shapely
@@ -15,12 +14,12 @@ from markupsafe import Markup
 
 from trueplume.dashboard.plots.canvas import Canvas, Extent
 
-ARROWS = 20  # across the extent
+ARROWS = 18  # across the extent
 FULL_SPEED = 8  # m/s, at which an arrow fills its place
 FIRE_PLACES = 250  # across the extent: detections any closer are drawn as one
 PLUMES = {"light": 0.1, "medium": 0.17, "heavy": 0.26}  # opacity
 OUTLINES = {"light": (1, "dotted"), "medium": (1.3, "dashed"), "heavy": (2, "solid")}
-SMOKE, FLAME, FLAME_EDGE = "#6B625B", "#E8231A", "#FFF3C4"
+SMOKE, FLAME, FLAME_EDGE = "#6B625B", "#FF5A1F", "#240700"
 LARGE = 9  # pixels across a monitor
 _NOTHING = np.zeros((0, 2), np.float32)
 _BREAK = np.full((1, 2), np.nan)
@@ -40,7 +39,7 @@ def arrows(canvas: Canvas, extent: Extent, wind: xr.Dataset | None) -> np.ndarra
     room = max(extent[2] - extent[0], extent[3] - extent[1]) / ARROWS
     some = _thinned(start + 0 * along + 0 * speed[:, None], room)
     heading = (along[some] @ [1, 1j]) / np.hypot(*along[some].T)
-    shaft = heading * room * 0.8 * np.clip(speed[some] / FULL_SPEED, 0.2, 1)
+    shaft = heading * room * 0.8 * np.clip(speed[some] / FULL_SPEED, 0.35, 1)
     tip, barb = start[some] @ [1, 1j] + shaft / 2, -heading * room * 0.16
     gap, turn = np.full(len(tip), np.nan + 1j * np.nan), np.exp(0.45j)
     line = np.column_stack([tip - shaft, tip, gap, tip + barb * turn, tip, tip + barb / turn, gap])
@@ -77,10 +76,10 @@ def shapes(
     return smoke(canvas, plumes) | marks
 
 
-def styles(ink: str, *, veiled: bool = False) -> dict[str, dict[str, Any]]:
+def styles(ink: str, *, veiled: bool = True) -> dict[str, dict[str, Any]]:
     """`ink` is the colour of the map's lines. Over a field, a veil would falsify the colours."""
     smoky = {"fill_color": SMOKE, "line_color": ink, "line_alpha": 0.75}
-    flame = {"marker": "triangle", "size": 10, "line_width": 0.7}
+    flame = {"marker": "triangle", "size": 10, "line_width": 1.1}
     return {
         **{
             name: smoky
@@ -90,16 +89,6 @@ def styles(ink: str, *, veiled: bool = False) -> dict[str, dict[str, Any]]:
         "wind": {"line_color": ink, "line_width": 1.1, "line_alpha": 0.8},
         "fires": flame | {"fill_color": FLAME, "line_color": FLAME_EDGE},
     }
-
-
-def elements(drawn: Shapes, ink: str) -> list[hv.Element]:
-    """For a map that is drawn once."""
-    kinds = {"wind": hv.Curve, "fires": hv.Scatter}
-    return [
-        (kinds[name](rows) if name in kinds else hv.Polygons([rows])).opts(**styles(ink)[name])
-        for name, rows in drawn.items()
-        if len(rows)
-    ]
 
 
 def key(drawn: Shapes) -> list[Markup]:
@@ -112,8 +101,8 @@ def key(drawn: Shapes) -> list[Markup]:
         for name, (width, dash) in OUTLINES.items()
     )
     parts = [Markup('<b style="color:{}">▲</b> Fire').format(FLAME)] * ("fires" in has)
-    parts += ["Smoke aloft:" + outlines] * bool(has & set(PLUMES))
-    return parts + [Markup("→ Wind, full at {} m/s").format(FULL_SPEED)] * ("wind" in has)
+    parts += ["Smoke:" + outlines] * bool(has & set(PLUMES))
+    return parts + [Markup("→ Wind, longest from {} m/s").format(FULL_SPEED)] * ("wind" in has)
 
 
 class Overlaid:

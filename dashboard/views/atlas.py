@@ -58,7 +58,7 @@ class Atlas:
             return
         self._made_for, extent = made_for, canvas.extent
         if zoom and crowd:
-            margin = 0.12 if focus is None or crowd > 50 else 0.35  # with room for the fires
+            margin = 0.12 if focus is None or crowd > 50 else 0.5  # with room for the fires
             extent = canvas.extent_of(located["lat"].to_numpy(), located["lon"].to_numpy(), margin)
         self.maps = [Map(canvas, extent, selection.look, self._tips, crowd) for _ in self._panes]
         ink, self.extent = inks(canvas, selection.look)[0], extent

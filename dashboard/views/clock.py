@@ -8,11 +8,15 @@ from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import as_choice
 from trueplume.dashboard.views.cards import Choose
 from trueplume.dashboard.views.widgets import script
+from trueplume.engine.schema.layout import HOUR
 
 
 def set_clock(choose: Choose, time: np.datetime64 | None) -> None:
-    """The other tabs go to the cycle that was then the newest."""
-    choose(as_of="" if time is None else as_choice(time), cycle="", time="")
+    """A case goes to the last hour that had ended, and the other tabs to the newest cycle."""
+    if time is None:
+        choose(as_of="", cycle="", time="")
+    else:
+        choose(as_of=as_choice(time), moment=as_choice(time - HOUR), cycle="", time="")
 
 
 class Banner(JSComponent):
@@ -23,7 +27,7 @@ class Banner(JSComponent):
         super().__init__(margin=0, css_classes=["words", "as-of"], visible=False)
         self._choose, self._clock = choose, Clock()
 
-    def show(self, as_of: np.datetime64 | None, clock: Clock) -> None:
+    def mark(self, as_of: np.datetime64 | None, clock: Clock) -> None:
         self._clock, self.visible = clock, as_of is not None
         if as_of is not None:
             local = np.datetime_as_string(as_of + clock.offset, "m")

@@ -1,94 +1,26 @@
 """Linked maps of a cycle: raw, corrected, and the difference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import xarray as xr
 from markupsafe import Markup
 
-from trueplume.dashboard.plots import palette, tables, words
-from trueplume.dashboard.plots.canvas import Canvas, thinning
-from trueplume.dashboard.plots.palette import Palette
+from trueplume.dashboard.briefing.scene import Scene, instants, nearest, scene_of
+from trueplume.dashboard.briefing.weather import Weather
+from trueplume.dashboard.plots import tables, words
 from trueplume.dashboard.selection import Selection, as_choice, one_of
 from trueplume.dashboard.state import search
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text, box
-from trueplume.dashboard.views.layers import Layers, Weather
-from trueplume.dashboard.views.timebar import Slider, instants, nearest
+from trueplume.dashboard.views.layers import Layers
+from trueplume.dashboard.views.timebar import Slider
 from trueplume.dashboard.views.widgets import switch
 from trueplume.engine.aqi.daily import STATISTICS
-from trueplume.engine.pipeline import scenes
-from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import DAY, HOUR
 from trueplume.engine.schema.period import Period
-from trueplume.engine.schema.progress import Progress, part
+from trueplume.engine.schema.progress import Progress
 from trueplume.engine.schema.units import printed
-
-
-def canvas_of(selection: Selection, gridded: bool) -> Canvas:
-    stations = selection.subject.stations
-    if gridded:
-        outline = selection.subject.grids.outline(selection.cycle)
-        outline = outline.isel(thinning(outline))
-        shape = hash(outline["latitude"].values.tobytes() + outline["longitude"].values.tobytes())
-        return selection.remember(f"canvas {shape}", (), lambda: Canvas.of(outline))
-    if stations["lat"].isna().all():
-        raise TrueplumeError(
-            "No station has a position, so there is no map. "
-            "Ingest a table with the columns station, name, lat and lon."
-        )
-    lat, lon = stations["lat"].to_numpy(), stations["lon"].to_numpy()
-    return selection.remember("canvas", (), lambda: Canvas.around(lat, lon))
-
-
-@dataclass(frozen=True)
-class Scene:
-    canvas: Canvas
-    stations: xr.Dataset
-    grid: xr.Dataset | None
-
-    @property
-    def nbytes(self) -> int:
-        return self.stations.nbytes + (self.grid.nbytes if self.grid else 0)
-
-    @property
-    def leads(self) -> np.ndarray:
-        return self.stations["lead"].values
-
-    @cached_property
-    def partial(self) -> np.ndarray:
-        """For each lead, whether it is a part day anywhere."""
-        main = self.grid or self.stations
-        short = main["raw"].notnull() & ~main.get("complete", main["raw"].notnull())
-        return short.any([dim for dim in short.dims if dim != "lead"]).values
-
-    def palettes(self, selection: Selection) -> tuple[Palette, Palette]:
-        """For values and for differences, to suit the whole cycle."""
-        some = dict.fromkeys(("y", "x"), slice(None, None, 3))
-        main = (self.grid or self.stations).isel(some, missing_dims="ignore")
-        raw, corrected = (selection.shown(main[name].values) for name in ("raw", "corrected"))
-        variable, scale = selection.variable, selection.workspace.aqi_scale
-        changes = variable.difference(corrected, raw)
-        values = palette.for_values(variable, scale, raw, corrected, look=selection.look)
-        return values, palette.for_differences(changes)
-
-
-def scene_of(selection: Selection, progress: Progress) -> Scene:
-    parts = ("cycle", "method", "statistic")
-    return selection.remember("scene", parts, lambda: _load(selection, progress))
-
-
-def _load(selection: Selection, progress: Progress) -> Scene:
-    subject, cycle = selection.subject, selection.cycle
-    run, statistic, grid = selection.run, selection.statistic, None
-    stations = scenes.at_stations(run, cycle, statistic, part(progress, 0, 2))
-    if cycle in subject.grids.cycles:
-        cells = thinning(subject.grids.outline(cycle))
-        grid = scenes.on_grid(run, cycle, statistic, part(progress, 1, 2), **cells)
-        stations = stations.reindex(lead=grid["lead"], fill_value={"complete": False})
-    return Scene(canvas_of(selection, grid is not None), stations, grid)
 
 
 class Maps(Card):
@@ -98,7 +30,7 @@ class Maps(Card):
     def __init__(self, choose: Choose) -> None:
         self._atlas = Atlas(choose, 3, ("Station", "Observed", "Corrected", "Raw"))
         self._slider, self._layers = Slider(choose), Layers(choose, self._atlas)
-        self._legends, self._key_line = [Text("key"), Text("key narrow")], Text("note")
+        self._legends, self._key_line = [Text("key"), Text("key narrow")], Text("note one-line")
         layouts = dict(zip(("Overview", "Large maps"), self._LAYOUTS, strict=True))
         self._layout = switch(layouts, lambda maps: choose(maps=maps), "small")
         super().__init__(
@@ -144,7 +76,7 @@ class Maps(Card):
         if position != last_position:
             self._paint(selection, position)
         valid = selection.cycle + self._scene.leads[position] * HOUR
-        time = instants(selection, valid, bool(selection.statistic))
+        time = instants(selection, np.array([valid]), bool(selection.statistic))[0]
         layers = self._layers.show(selection, self._weather, time)
         self._key_line.say(explanation(selection, *self._key_parts, layers))
 

@@ -4,23 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from trueplume.dashboard.briefing.scene import instants, nearest
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.views.cards import Choose
 from trueplume.dashboard.views.widgets import TimeBar
 from trueplume.engine.schema.layout import HOUR, to_hours
 
 MOST_TICKS = 8
-
-
-def instants(selection: Selection, valid: np.ndarray, daily: bool) -> np.ndarray:
-    """A local date counts as its noon."""
-    return valid + daily * (12 * HOUR - selection.clock.offset)
-
-
-def nearest(selection: Selection, leads: np.ndarray, daily: bool) -> int:
-    """The position of the lead that is valid nearest to the chosen time."""
-    times = instants(selection, selection.cycle + leads * HOUR, daily)
-    return int(np.abs(times - selection.time).argmin())
 
 
 class Steps:

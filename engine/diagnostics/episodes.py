@@ -91,6 +91,20 @@ def smoothed(series: xr.DataArray, statistic: Statistic) -> xr.DataArray:
     return series.copy(data=means)
 
 
+def own_times(smooth: xr.DataArray, threshold: float, inside: np.ndarray) -> xr.DataArray:
+    """On (station, time): between the spells that lie wholly before and after the `inside` times.
+
+    Those spells are other episodes, whose onsets and peaks are not this one's.
+    """
+    held = pd.DataFrame(smooth.values.T).ffill().to_numpy().T  # a gap ends no spell
+    over, (first, last) = reaches(held, threshold), np.flatnonzero(inside)[[0, -1]]
+    own = np.ones(over.shape, bool)
+    for outward in (np.s_[:, first::-1], np.s_[:, last:]):
+        ended = np.logical_or.accumulate(~over[outward], axis=1)
+        own[outward] = ~np.logical_or.accumulate(ended & over[outward], axis=1)
+    return smooth.copy(data=own).drop_attrs(deep=False)
+
+
 def moments(smooth: xr.DataArray, threshold: float) -> xr.Dataset:
     """`onset`, `peak` and `clearing` along the last axis, the `height`, and whether it `passed`.
 
@@ -132,4 +146,7 @@ def phases(course: xr.Dataset) -> dict[str, xr.DataArray]:
         "between": ~(masks["before"] | masks["onset"] | masks["peak"] | after),
         "after": after,
     }
-    return {name: (course["passed"] & mask).transpose(..., "time") for name, mask in masks.items()}
+    return {
+        name: (course["passed"] & course["own"] & mask).transpose(..., "time")
+        for name, mask in masks.items()
+    }

@@ -21,18 +21,25 @@ def timing(
 ) -> pd.DataFrame:
     """For each method and station that passed: hours late, and the `height` less the observed.
 
-    Both series are cut to the times that they share, so that a gap is no error of timing.
+    Both series are cut to the times that they share, so that a gap is no error of timing. Where
+    a forecast was still `uncleared` at the end, its `clearing` is the least that it can be.
     """
     observed = course["observed"].where(course["flag"] == 0)
     shared = forecasts.notnull() & observed.notnull()
-    ours, truth = (
-        episodes.moments(
-            episodes.smoothed(each.where(shared).transpose(*forecasts.dims), statistic), threshold
+    curves = [
+        episodes.smoothed(each.where(shared).transpose(*forecasts.dims), statistic).where(
+            course["own"]
         )
         for each in (forecasts, observed)
-    )
+    ]
+    ours, truth = (episodes.moments(curve, threshold) for curve in curves)
+    uncleared = ours["passed"] & ours["clearing"].isnull()
+    times = course["time"].values
+    end = times[::-1][curves[0].notnull().values[..., ::-1].argmax(-1)] + (times[1] - times[0])
+    ours["clearing"] = ours["clearing"].where(~uncleared, end)
     errors = {name: ((ours[name] - truth[name]) / HOUR).where(ours["passed"]) for name in MOMENTS}
     errors |= {"height": ours["height"] - truth["height"], "called": ours["passed"]}
+    errors |= {"uncleared": uncleared & truth["clearing"].notnull()}
     table = xr.Dataset(errors).reset_coords(drop=True).to_dataframe(["method", "station"])
     return table[truth["passed"].values.ravel()]
 
@@ -124,5 +131,7 @@ def lags(observed: xr.DataArray, forecasts: xr.DataArray) -> pd.DataFrame:
         pair[:, np.isnan(pair).any(axis=0)] = np.nan
         pair -= np.fmin.reduce(pair, 1)[:, None]
         pair /= np.maximum(np.fmax.reduce(pair, 1), 1e-9)[:, None]
-        found[str(forecast["method"].item())] = warp(*pair, pace).lag / pace * step * stride
+        found[str(forecast["method"].item())] = (
+            warp(pair[0], pair[1], pace).lag / pace * step * stride
+        )
     return pd.DataFrame(found, times[::stride])

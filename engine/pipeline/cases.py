@@ -78,7 +78,13 @@ def save_case(
         raise TrueplumeError(
             f"There is no case {name!r} yet, and a new one needs a variable and both dates."
         )
-    given = {"variable": variable, "start": start, "end": end, "area": area, "stations": stations}
+    given: dict[str, Any] = {
+        "variable": variable,
+        "start": start,
+        "end": end,
+        "area": area,
+        "stations": stations,
+    }
     given |= {"threshold": threshold, "notes": notes, "kept_out": kept_out, "name": rename}
     changes = {key: value for key, value in given.items() if value is not None}
     return store(folder, case, was, **changes)

@@ -19,17 +19,23 @@ class Seen:
 
     fires: pd.DataFrame
     plumes: pd.DataFrame
-    until: np.datetime64 | None  # the end of the last day that is held
+    until: np.datetime64 | None  # the last sighting, or the end of a last day without any
 
     @classmethod
     def of(cls, workspace: Workspace, period: Period) -> "Seen":
         period = Period(period.start - CURRENT - DAY, period.end + DAY)
         days = np.concatenate(list(days_held(workspace).values()))
-        days, until = days[period.holds(days)], None
-        if len(days):
-            until = (days.max() + DAY).astype(TIME)
-            until = until if workspace.as_of is None else min(until, workspace.as_of)
-        return cls(fires(workspace, period), plumes(workspace, period), until)
+        days, spots, smoke = (
+            days[period.holds(days)],
+            fires(workspace, period),
+            plumes(workspace, period),
+        )
+        if not len(days):
+            return cls(spots, smoke, None)
+        times = np.concatenate([spots["time"], smoke["end"]]).astype(TIME)
+        latest = times[times >= days.max()]
+        until = latest.max() if len(latest) else (days.max() + DAY).astype(TIME)
+        return cls(spots, smoke, until if workspace.as_of is None else min(until, workspace.as_of))
 
     def at(self, time: np.datetime64) -> "Seen":
         """The fires of the last 24 hours, and the plumes then or, as at night, last seen."""
@@ -37,7 +43,7 @@ class Seen:
             return Seen(self.fires[:0], self.plumes[:0], None)
         until = min(time + HOUR, self.until)
         recent = Period(until - DAY, until)
-        begun = self.plumes[(self.plumes["start"] <= until) & (self.plumes["end"] >= recent.start)]
+        begun = self.plumes[(self.plumes["start"] < until) & (self.plumes["end"] >= recent.start)]
         shown = begun[begun["end"] >= min(pd.Timestamp(until), begun["end"].max())]
         return Seen(self.fires[recent.holds(self.fires["time"].to_numpy())], shown, until)
 

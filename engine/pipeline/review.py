@@ -34,8 +34,9 @@ QUICK_METHODS = ("running-mean", "kfan")  # compared where `correct` has run non
 class Happened:
     """A case's observations, in the units of `variable`.
 
-    `course` has `observed`, its `flag` and the `smooth` curve on (station, time), with each
-    station's `name` and `episodes.moments`. Stations are in order of arrival, times evenly spaced.
+    `course` has `observed`, its `flag`, the `smooth` curve and which times are the case's `own` on
+    (station, time), with each station's `name` and `episodes.moments`. Stations are in order of
+    arrival, and times are evenly spaced.
     """
 
     subject: Subject
@@ -69,7 +70,9 @@ class Happened:
         flag, observed = days.flags(subject, observed), with_units(observed, variable.units)
         smooth = episodes.smoothed(observed.where(flag == 0), own.daily)
         course = xr.Dataset({"observed": observed, "flag": flag, "smooth": smooth})
-        course = course.merge(episodes.moments(smooth, threshold))
+        inside = Period(window.start + MARGIN, window.end - MARGIN).holds(course["time"].values)
+        course["own"] = episodes.own_times(smooth, threshold, inside)
+        course = course.merge(episodes.moments(smooth.where(course["own"]), threshold))
         course["name"] = ("station", stations.loc[course["station"].values, "name"].to_numpy(str))
         order = np.lexsort((-course["height"].values, course["arrival"].values))
         return cls(subject, case, variable, statistic, threshold, course.isel(station=order))
@@ -160,7 +163,8 @@ class Review:
     def usual_timing(self) -> pd.DataFrame:
         """By method: the medians of `timing`, and at how many `stations` it `called` the event."""
         groups = self.timing.groupby("method", sort=False)
-        return groups.median().assign(called=groups["called"].sum(), stations=groups.size())
+        counts = groups[["called", "uncleared"]].sum().assign(stations=groups.size())
+        return groups.median().assign(**counts)
 
     @cached_property
     def phases(self) -> pd.DataFrame:

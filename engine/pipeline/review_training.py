@@ -12,7 +12,7 @@ from trueplume.engine.pipeline import days, story
 from trueplume.engine.pipeline.review import Happened, as_run, latest
 from trueplume.engine.pipeline.runs import Run
 from trueplume.engine.schema.errors import TrueplumeError
-from trueplume.engine.schema.layout import DAY, HOUR, TIME, to_hours
+from trueplume.engine.schema.layout import DAY, HOUR, TIME, from_hours, to_hours, valid_hours
 from trueplume.engine.schema.period import Period
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import with_units
@@ -77,13 +77,18 @@ class Rerun:
             days.scorable(each, period, happened.statistic, ids, part(progress, i, len(runs)))
             for i, each in enumerate(runs.values())
         ]
-        observed = subject.observed(period, ids, happened.statistic, screened=True)
         whole = xr.concat(tables, "method", join="outer").assign_coords(method=list(runs))
-        forecasts = latest(whole, observed["time"].values)
+        times = np.unique(from_hours(valid_hours(whole)))
+        times = times[period.holds(times)]
+        forecasts = latest(whole, times)
         if not forecasts.count():
-            raise TrueplumeError("No forecast of these days has an observation yet.")
+            raise TrueplumeError("No forecast reaches here on these days. Choose another station.")
+        observed = subject.observed(period, ids, happened.statistic, screened=True)
+        observed = observed.reindex(time=times)
         zone = 0 if happened.statistic else int(subject.stations.loc[ids, "gmt_offset"].median())
-        after = observed["time"].values >= np.datetime64(case.end) + DAY - zone * HOUR
+        after = times >= np.datetime64(case.end) + DAY - zone * HOUR
+        seen = times[after & observed.notnull().any("station").values]
+        after &= len(seen) > 0 and np.ptp(seen) >= DAY  # a few hours would show nothing
         units = happened.variable.units
         return cls(run.label, with_units(forecasts, units), with_units(observed, units), after)
 

@@ -13,7 +13,7 @@ from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.variables import Statistic, with_units
 
 WIND = ("wind_speed", "wind_direction")
-WIND_CELLS = 70  # along a grid's longer side: plenty for arrows
+WIND_CELLS = 110  # along a grid's longer side: plenty for arrows
 
 
 def at_stations(
@@ -79,8 +79,8 @@ def wind(subject: Subject, cycle: np.datetime64) -> xr.Dataset | None:
     for source in sorted(sources, key=lambda name: name != subject.source):
         grids = [workspace.grids(name, source) for name in WIND]
         series = [workspace.forecasts(name, source) for name in WIND]
-        mapped = np.intersect1d(*(each.cycles for each in grids))
-        listed = np.intersect1d(*(each.steps for each in series))
+        mapped = np.intersect1d(grids[0].cycles, grids[1].cycles)
+        listed = np.intersect1d(series[0].steps, series[1].steps)
         held = np.union1d(mapped, listed)
         for last in held[lately.holds(held)][-1:]:
             if last in mapped:

@@ -150,4 +150,4 @@ def test_records_have_gaps(year):
     assert missing[:, :2000].all("time").any() and missing[:, -6:].all("time").any()
     cycles = year.forecasts[0]["cycle"].values
     assert cycles.size == 403 and cycles[-30] == LAST - np.timedelta64(29, "D")
-    assert len(year.grids) == 20
+    assert len(year.grids) == 10 * len(("pm25", "o3", "wind_speed", "wind_direction"))

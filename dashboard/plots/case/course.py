@@ -37,7 +37,7 @@ def rows_of(course: xr.Dataset) -> xr.Dataset:
 
 
 def shortened(name: str, length: int = 20) -> str:
-    return name if len(name) <= length else name[: length - 1].rstrip(" -") + "…"
+    return name if len(name) <= length else name[: length - 1].rstrip(" -,") + "…"
 
 
 def heat_map(

@@ -34,7 +34,7 @@ PHASES = {
 }
 # Each has a sign as well as a colour. A quiet day that was called so takes the theme's rule.
 SIGNS = {"hit": ("✓", "#2E8B7A"), "miss": ("✕", "#C62F45"), "false alarm": ("!", "#D99A1C")}
-MOST_AREAS = 20
+FEWEST_ROWS, MOST_AREAS = 6, 20
 
 
 def successive(
@@ -151,7 +151,7 @@ def verdicts(found: xr.Dataset, method: str, look: Look) -> hv.Overlay:
         layers,
         look,
         dates=5,
-        ylim=(0.5 - len(areas), 0.5),
+        ylim=(0.5 - max(len(areas), FEWEST_ROWS), 0.5),
         yticks=[(-i, shortened(str(area))) for i, area in enumerate(areas)],
         ylabel="",
         show_grid=False,

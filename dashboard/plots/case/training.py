@@ -65,7 +65,7 @@ def rerun(
             layers.append(hv.Scatter(line, *DIMS).opts(color=colours[name], size=5))
     # The case's own peaks would flatten the difference that is at issue.
     later = observed.values[times[: observed.size] >= over]
-    ylim = limits(variable, threshold, forecasts.values, later if len(later) else observed.values)
+    ylim = limits(variable, threshold, forecasts.values, later)
     return chart(
         layers, look, dates=8, ylim=ylim, ylabel=words.heading(variable), **time_axis(times)
     )

@@ -76,6 +76,8 @@ def timing(errors: pd.DataFrame, colours: Mapping[str, str]) -> Markup:
     rows = []
     for method, row in errors.iterrows():
         times = [Cell(lateness(row[name])) for name in MOMENTS]
+        if row["uncleared"] > row["called"] / 2:
+            times[2] = Cell(f"≥{times[2].text}", "It had not cleared by the end.")
         if not row["called"]:
             times[0] = Cell("missed", "It never reached the threshold.", "missed")
         cells = [

@@ -10,6 +10,7 @@ from trueplume.dashboard.views.case.shelf import Shelf
 from trueplume.dashboard.views.clock import set_clock
 from trueplume.dashboard.views.widgets import button, switch
 from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.engine.schema.layout import HOUR
 
 SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
     "happened": ("What happened", happened.cards),
@@ -43,8 +44,11 @@ class Case(Tab):
         self._section.show(section)
         ahead = one_of(selection.asked.ahead, base.AHEAD.values())
         self._ahead.show(ahead, visible=section in {"timing", "helped"} and selection.makes_days)
+        as_of = selection.workspace.as_of
         self._clock.label = f"What did we know on {selection.clock.label(selection.time)}?"
-        self._clock.visible = not nothing and bool(selection.workspace.as_of != selection.time)
+        self._clock.visible = not nothing and not (
+            as_of is not None and 0 <= (as_of - selection.time) / HOUR <= 1
+        )
         for name, slot in self._slots.items():
             if name == section and name not in self._cards:
                 cards = self._cards[name] = SECTIONS[name][1](self.choose)

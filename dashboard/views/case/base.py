@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions
-from trueplume.dashboard.plots.case import wording
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card
 from trueplume.engine.pipeline.review import Review, compared
@@ -17,15 +16,10 @@ AHEAD = {"Latest": "", "A day older": "1"}
 
 class CaseCard(Card):
     def picture_facts(self, selection: Selection) -> list[str]:
-        what, *rest = captions.facts(selection, self.uses)
-        rest = [fact for fact in rest if fact != captions.method(selection)]
-        case, as_of = selection.case, selection.workspace.as_of
-        named = f"{case.name}: {wording.dates(case.start, case.end)}" if case else ""
-        clock = "" if as_of is None else f"As known at {selection.clock.label(as_of)}"
-        older = "Runs a day older than the latest" * (
-            days_ahead(selection) * ("ahead" in self.uses)
+        older = "ahead" in self.uses and bool(days_ahead(selection))
+        return (
+            captions.case_facts(selection, self.uses) + ["Runs a day older than the latest"] * older
         )
-        return [what, named, clock, older, *rest]
 
 
 def days_ahead(selection: Selection) -> int:

@@ -10,11 +10,13 @@ import numpy as np
 import panel as pn
 import xarray as xr
 from bokeh.events import Tap
-from bokeh.models import BoxAnnotation, Span
+from bokeh.models.annotations import BoxAnnotation, Span
 from markupsafe import Markup
 
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions
+from trueplume.dashboard.briefing.scene import canvas_of
+from trueplume.dashboard.briefing.weather import Weather
 from trueplume.dashboard.plots import palette, tables
 from trueplume.dashboard.plots.canvas import Canvas, thinning
 from trueplume.dashboard.plots.case import course as plots
@@ -24,8 +26,7 @@ from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text, box
 from trueplume.dashboard.views.case.base import CASE, CaseCard
-from trueplume.dashboard.views.layers import Layers, Weather
-from trueplume.dashboard.views.maps import canvas_of
+from trueplume.dashboard.views.layers import Layers
 from trueplume.dashboard.views.station import station_name
 from trueplume.dashboard.views.timebar import Steps
 from trueplume.engine.aqi.daily import STATISTICS
@@ -75,8 +76,8 @@ class Cursored:
         if (as_of := seen.subject.workspace.as_of) is not None:
             left = float((as_of + clock.offset).astype("datetime64[ms]").astype(float))
             left -= bool(seen.statistic) * 12 * 3600e3  # a day is drawn at its label, not its noon
-            tint = {"fill_color": "#FFD257", "fill_alpha": 0.16, "line_alpha": 0}
-            self.figure.add_layout(BoxAnnotation(left=left, **tint))
+            hidden = BoxAnnotation(left=left, fill_color="#FFD257", fill_alpha=0.16, line_alpha=0)
+            self.figure.add_layout(hidden)
         self.figure.on_event(Tap, self._tapped)
         self._pane.object = self.figure
 
@@ -214,7 +215,7 @@ class Playing(CaseCard):
     def step(self, selection: Selection) -> None:
         data = self._frames
         now = data.everywhere.isel(time=position_in(selection, data.seen))
-        time, observed = now["time"].values, now["observed"].values
+        time, observed = now["time"].values.flat[0], now["observed"].values
         fields, lead = [], (time - selection.cycle) // HOUR
         has_field = data.field is not None and lead in data.field["lead"]
         if data.field is not None and has_field:

@@ -58,7 +58,7 @@ class AtStation(CaseCard):
 class Runs(AtStation):
     def __init__(self, *, raw: bool) -> None:
         self._raw = raw
-        super().__init__("runs raw-runs" if raw else "runs")
+        super().__init__("runs")
 
     def title(self, selection: Selection) -> str:
         name = pair(selection)[not self._raw]
@@ -66,13 +66,11 @@ class Runs(AtStation):
             f"Each run of {'the raw model' if name == 'raw' else name} at {station_name(selection)}"
         )
 
-    def load(self, selection: Selection, progress: Progress) -> Review:
-        if self._raw and len(set(pair(selection))) == 1:
-            raise TrueplumeError("There is no model, so persistence is all that can be judged.")
-        return super().load(selection, progress)
-
     def draw(self, selection: Selection, data: Review) -> None:
         seen, names = data.happened, pair(selection)
+        alone = names[0] == names[1]  # persistence, without a model
+        self.view.visible = not (alone and self._raw)
+        self.view.css_classes = ["box", "card", "runs", *["alone"] * alone]
         method, runs = names[not self._raw], data.runs.sel({"method": names}).isel(station=0)
         plot = plots.successive(
             seen.course.isel(station=0),
@@ -125,7 +123,7 @@ class Errors(CaseCard):
         (found, errors), seen = data, data[0].happened
         self._table.say(wording.timing(errors, colours(selection, found.runs["method"].values)))
         note = f"Of the {wording.curve(seen.course, seen.variable)} against {seen.threshold:.4g} "
-        note += f"{printed(selection.units)}. A dash means that the forecast or the observations show no such time."
+        note += f"{printed(selection.units)}. A dash: there was no such time to compare."
         if not self._at_station:
             stations = wording.count(int(errors["stations"].max()), "station")
             note = f"Of the {stations} that reached it. Times are from those where it was called."

@@ -89,7 +89,7 @@ class Shelf(Card):
             elif "save" in sent:
                 case = await asyncio.to_thread(self._save, sent["save"])
                 self._choose()
-                self._open(case.name, stay=self._was is not None)
+                self._open(case.name, stay=bool(self._case.name))
             elif self._was:
                 await asyncio.to_thread(self._selection.workspace.cases.delete, self._was.name)
                 self._open("")

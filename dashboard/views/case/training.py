@@ -106,9 +106,9 @@ class Again(CaseCard):
 
     def draw(self, selection: Selection, data: Rerun) -> None:
         seen = reviewing.happened(selection)
-        lines = (data.forecasts.isel(station=0), data.observed.isel(station=0), colours(selection))
+        forecasts, observed = data.forecasts.isel(station=0), data.observed.isel(station=0)
         frame = (seen.variable, seen.threshold, over(selection), selection.clock, selection.look)
-        self._chart.show(plots.rerun(*lines, *frame))
+        self._chart.show(plots.rerun(forecasts, observed, colours(selection), *frame))
         self.head(selection, f"The latest run of {data.method} at each time")
 
 
@@ -131,14 +131,14 @@ class KeepOut(CaseCard):
         self._table.say(wording.scores(scores, colours(selection)))
         self.head(selection, f"Mean absolute error of {data.method}, and beneath it the bias.")
         errors = scores.set_index(["phase", "method"])["mae"]
-        advice = "Nothing after the case has been observed yet. "
+        advice = "Too little has been observed since the case to judge that. "
         if "after" in errors:
             was, without = (words.number(errors["after", name]) for name in (WITH, WITHOUT))
             advice = f"Without these days, the error after the case goes from {was} to {without}. "
         if case.kept_out:
             advice += "They are kept out of every method that learns, at all stations."
         else:
-            advice += "Keep them out once the air has cleared: it holds at all stations."
+            advice += "Keeping them out holds for every station, so wait until it is over."
         self._advice.say(advice)
         self._button.label = (
             "Let them back in" if case.kept_out else "Keep these days out of training"
