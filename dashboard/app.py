@@ -113,7 +113,7 @@ class Page:
             else:  # a new cycle is no news to someone who is looking back
                 self._offer.view.visible = False
             tab = self._tab(name)
-            self._controls.show(selection.as_issued, tab.by_cycle)
+            self._controls.show(selection.as_issued, tab)
             cards = tab.arrange(selection)
         await self._show_data(tab, workspace)
         try:

@@ -16,10 +16,9 @@ from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.state import State
 from trueplume.engine import methods
 from trueplume.engine.pipeline import fresher, shift
-from trueplume.engine.pipeline.cases import AREA_COLUMNS
+from trueplume.engine.pipeline.cases import areas_of
 from trueplume.engine.pipeline.no_model import NO_MODEL
 from trueplume.engine.pipeline.runs import Run, Subject, forecasting_sources
-from trueplume.engine.pipeline.stations import ELSEWHERE
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.period import Period
@@ -131,16 +130,11 @@ class Selection:
 
     @property
     def areas(self) -> dict[str, np.ndarray]:
-        """The ids in each side, region and area that holds some of the stations, but not all."""
+        """The ids in each area, side and region that holds some of the stations, but not all."""
 
         def find() -> dict[str, np.ndarray]:
-            stations = self.subject.stations
-            return {
-                str(name): group.index.to_numpy(str)
-                for column in AREA_COLUMNS
-                for name, group in stations.groupby(column)
-                if name != ELSEWHERE and len(group) < len(stations)
-            }
+            every = len(self.subject.stations)
+            return {name: ids for name, ids in areas_of(self.subject).items() if len(ids) < every}
 
         return self.remember("areas", (), find)
 

@@ -1,6 +1,8 @@
 from .demo import example as example
 from .pipeline.areas import areas as areas
 from .pipeline.cases import cases as cases
+from .pipeline.cases import delete_case as delete_case
+from .pipeline.cases import episodes as episodes
 from .pipeline.cases import review as review
 from .pipeline.cases import save_case as save_case
 from .pipeline.correct import correct as correct

@@ -105,7 +105,8 @@ class Canvas:
         # A name near an edge runs inward, so that it is not cut off.
         across = (x - extent[0]) / (extent[2] - extent[0])
         align = np.select([across < 0.15, across > 0.85], ["left", "right"], "center")
-        return pd.DataFrame({"x": x, "y": y, "name": towns["name"], "align": align})
+        inside = (across > 0) & (across < 1) & (y > extent[1]) & (y < extent[3])
+        return pd.DataFrame({"x": x, "y": y, "name": towns["name"], "align": align})[inside]
 
     @property
     def _surroundings(self) -> Extent:

@@ -173,8 +173,8 @@ class Together(Card):
 
 
 class Tab:
-    label: ClassVar[str]
     by_cycle: ClassVar[bool]  # whether it shows one cycle
+    by_station: ClassVar[bool] = True  # whether a station, and hours or days, can be chosen
     view: pn.Column
 
     def __init__(self, choose: Choose) -> None:

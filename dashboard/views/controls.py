@@ -5,7 +5,7 @@ import panel as pn
 
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.selection import Selection, as_choice
-from trueplume.dashboard.views.cards import Choose, box
+from trueplume.dashboard.views.cards import Choose, Tab, box
 from trueplume.dashboard.views.settings import Settings
 from trueplume.dashboard.views.widgets import Control, button, menu, switch
 from trueplume.engine.pipeline.runs import Subject
@@ -47,10 +47,10 @@ class Controls:
             self._zone.view,
         )
 
-    def show(self, selection: Selection, by_cycle: bool) -> None:
+    def show(self, selection: Selection, tab: Tab) -> None:
         self._selection, subject = selection, selection.subject
-        self._moment.visible = by_cycle
-        key = selection.key("cycle", "method", "area", "statistic", "units", "zone", "reviews")
+        self._moment.visible = tab.by_cycle
+        key = selection.key("cycle", "method", "area", "statistic", "units", "zone", "tab")
         if key == self._key:
             return
         self._key = key
@@ -64,15 +64,19 @@ class Controls:
         name = selection.run.method.name
         self._method.show(name, options=list(dict.fromkeys([*selection.method_choices, name])))
         self._settings.show(selection)
-        areas = {"Everywhere": "", **{area: area for area in selection.areas}}
+        # One name for each set of stations: Georgia, and not GA too.
+        distinct = {tuple(ids): name for name, ids in reversed(selection.areas.items())}
+        listed = (a for a in selection.areas if a == selection.area or a in distinct.values())
+        areas = {"Everywhere": "", **{area: area for area in listed}}
         self._area.show(
             selection.area, options=areas, visible=len(areas) > 1 and not selection.reviews
         )
         names = subject.stations["name"]
         self._ids = {name if name == id_ else f"{name} ({id_})": id_ for id_, name in names.items()}
-        self._station.show("", options=list(self._ids))
+        self._station.show("", options=list(self._ids), visible=tab.by_station)
         self._period.show(
-            "daily" if selection.statistic else "hourly", visible=selection.makes_days
+            "daily" if selection.statistic else "hourly",
+            visible=selection.makes_days and tab.by_station,
         )
         units = {printed(unit): unit for unit in selection.unit_choices}
         self._units.show(selection.units, options=units, visible=len(units) > 1)

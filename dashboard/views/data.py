@@ -32,7 +32,7 @@ _NO_FEEDS = Markup(
 class Data(Tab):
     """It needs no selection, so it also serves a workspace that is still empty."""
 
-    label = "Data"
+    by_station = False
     by_cycle = False
 
     def __init__(self, choose: Choose) -> None:

@@ -10,7 +10,6 @@ from trueplume.dashboard.views.station import Bias, Series
 
 
 class Forecast(Tab):
-    label = "Forecast"
     by_cycle = True
 
     def __init__(self, choose: Choose) -> None:

@@ -53,7 +53,6 @@ def _tails(spread: Distribution, selection: Selection) -> list[float]:
 
 
 class Probability(Tab):
-    label = "Probability"
     by_cycle = True
 
     def __init__(self, choose: Choose) -> None:

@@ -168,11 +168,8 @@ def usual_threshold(subject: Subject, days: xr.DataArray | None = None) -> float
     """The lowest daily value of an action day or, without an index, a rare one."""
     variable, scale = subject.variable, subject.workspace.aqi_scale
     acts = sum(category.top <= ACTION_INDEX for category in scale.categories)
-    for table in scale.tables_for(variable):
-        if table.statistic == variable.daily and 0 < acts < len(table.bottoms):
-            return float(
-                variable.in_units(table.units).convert(table.bottoms[acts], variable.units)
-            )
+    if 0 < acts < len(bottoms := [*scale.bottoms(variable).values()]):
+        return float(bottoms[acts])
     if days is None or subject.workspace.as_of is not None:  # the clock must not move it
         days = _days(replace(subject, workspace=subject.workspace.until(None)))
     values = days.values[~np.isnan(days.values)]

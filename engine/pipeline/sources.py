@@ -91,7 +91,11 @@ def moment(now: Moment = None) -> np.datetime64:
 
 def sources(workspace: Workspace, now: Moment = None) -> Sources:
     """A simulated workspace keeps its own clock, which stops with its data."""
-    settings, ledger, clock = settings_of(workspace), Ledger(workspace.path), moment(now)
+    settings, ledger, clock = (
+        settings_of(workspace),
+        Ledger(workspace.path),
+        moment(now or workspace.as_of),
+    )
     held = list(_held(workspace))
     if workspace.simulated and held:
         clock = max(times[-1] for *_, times in held) + HOUR

@@ -27,7 +27,6 @@ SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
 
 
 class Diagnostics(Tab):
-    label = "Diagnostics"
     by_cycle = False
 
     def __init__(self, choose: Choose) -> None:

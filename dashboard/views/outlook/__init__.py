@@ -25,7 +25,7 @@ OF_POLLUTANTS = ("issue", "review")
 
 
 class Outlook(Tab):
-    label = "Outlook"
+    by_station = False
     by_cycle = True
 
     def __init__(self, choose: Choose) -> None:

@@ -32,7 +32,6 @@ SECTIONS: dict[str, tuple[str, Callable[[Choose], list[Card]]]] = {
 
 
 class Verification(Tab):
-    label = "Verification"
     by_cycle = False
 
     def __init__(self, choose: Choose) -> None:
