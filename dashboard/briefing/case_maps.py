@@ -70,7 +70,7 @@ class Played:
 
     def _at(self, position: int, progress: Progress) -> Slide:
         selection, now = copy(self.selection), self.course.isel(time=position)
-        time, instant = now["time"].values[()], self.instants[position]
+        time, instant = now["time"].values.flat[0], self.instants[position]
         selection.cycle = cycle = reviewing.place(selection, instant)[2]
         field = self._field(cycle, (time - cycle) // HOUR, progress)
         weather, observed = Weather.of(selection, self._period), now["observed"].values
@@ -128,7 +128,7 @@ class Played:
         own = course.sel(station=ringed if ringed in course["station"] else seen.worst)
         line(92, f"At {own['name'].item()}", 26, bold=True)
         for name in MOMENTS:
-            time, daily = own[name].values[()], bool(seen.statistic)
+            time, daily = own[name].values.flat[0], bool(seen.statistic)
             line(54, name.title(), 21, look.muted)
             line(
                 30,

@@ -135,7 +135,7 @@ class Press:
             frames.append(_image(slide.drawn(), FRAME_DPI))
             progress((1 + 7 * len(frames) / len(slides)) / 8)
         # One table of colours, so that the legend does not flicker.
-        table = frames[len(frames) // 2].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
+        table = frames[len(frames) // 2].quantize(255)
         first, *rest = (frame.quantize(palette=table, dither=Image.Dither.NONE) for frame in frames)
         step = min(900, max(200, 10_000 // len(frames)))
         pauses = [step] * len(rest) + [1500]

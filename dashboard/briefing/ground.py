@@ -26,7 +26,7 @@ def key_of(panels: Sequence[Panel]) -> list[str]:
     drawn = {name for panel in panels for name, rows in panel.overlaid.items() if len(rows)}
     key = ["× Flagged"] * any(np.any(panel.flagged) for panel in panels)
     key += ["▲ Fire"] * ("fires" in drawn)
-    key += ["Grey: smoke aloft"] * bool(drawn & set(layers.PLUMES))
+    key += ["Grey outlines: smoke aloft"] * bool(drawn & set(layers.PLUMES))
     return key + [f"→ Wind, full at {layers.FULL_SPEED} m/s"] * ("wind" in drawn)
 
 

@@ -40,7 +40,8 @@ class Ground:
     def towns(self, view: Extent) -> pd.DataFrame:
         if view not in self._towns:
             towns = self.canvas.towns(view, 12)
-            inside = towns["x"].between(*view[::2]) & towns["y"].between(*view[1::2])
+            top = view[3] - 0.05 * (view[3] - view[1])  # a name stands above its town
+            inside = towns["x"].between(*view[::2]) & towns["y"].between(view[1], top)
             self._towns[view] = towns[inside]
         return self._towns[view]
 
@@ -114,7 +115,8 @@ class Maps:
             axes.imshow(image, interpolation="none", zorder=1, **where)  # type: ignore[arg-type]
         for name, (width, opacity) in LINES.items():
             axes.plot(*canvas.layers[name].T, color=ink, lw=0.8 * width, alpha=opacity)
-        _overlay(axes, panel.overlaid, ink)
+        # Smoke must not muddy a field's colours.
+        _overlay(axes, panel.overlaid, ink, veiling=1 if panel.grid is None else 0.25)
         self._stations(axes, panel, ink, strong)
         glow = withStroke(linewidth=2.2, foreground=halo, alpha=0.85)
         letters: dict[str, Any] = lettering(19, strong) | {"path_effects": [glow], "zorder": 6}
@@ -141,7 +143,7 @@ class Maps:
             axes.plot(x, y, marker, ms=size + extra, mec=strong, mfc="none", mew=1.5, zorder=5)
 
 
-def _overlay(axes: Axes, shapes: layers.Shapes, ink: str) -> None:
+def _overlay(axes: Axes, shapes: layers.Shapes, ink: str, veiling: float) -> None:
     for name, rows in shapes.items():
         style = layers.styles(ink)[name]
         edge = to_rgba(style["line_color"], style.get("line_alpha"))
@@ -151,7 +153,7 @@ def _overlay(axes: Axes, shapes: layers.Shapes, ink: str) -> None:
         elif name == "wind":
             axes.plot(*rows.T, color=edge, lw=style["line_width"])
         else:
-            veil = to_rgba(style["fill_color"], style["fill_alpha"])
+            veil = to_rgba(style["fill_color"], veiling * style["fill_alpha"])
             axes.add_artist(PathPatch(rings(rows), fc=veil, ec=edge, lw=0.6, zorder=2))
 
 

@@ -46,7 +46,8 @@ def series_notes(selection: Selection, data: xr.Dataset) -> list[str]:
             made_of, ends = "the fitted distribution", "1–99%"
         elif statistic and not selection.subject.is_daily:
             made_of = "each member's day"
-        notes.append(f"fan of {made_of}: median dotted, 25–75%, 10–90%, {ends}")
+        median = "as a bar" if data.attrs["sparse"] else "dotted"
+        notes.append(f"fan of {made_of}: median {median}, 25–75%, 10–90%, {ends}")
     return [*notes, "upright: issue time", *["arrows: wind"] * ("wind_direction" in data)]
 
 

@@ -63,7 +63,7 @@ class Header:
         age, newest = words.age(max(fresh.age, 0 * fresh.age)), Clock().label(fresh.newest)
         kind = "stale" if fresh.overdue else "fresh"
         chips.append((kind, newest, f"{'Stale: n' if fresh.overdue else 'N'}ewest cycle {age} old"))
-        if selection.cycle != fresh.newest:
+        if selection.cycle != fresh.newest and not selection.reviews:
             chips.append(("older", f"The newest is {newest}", "Showing an older cycle"))
         if fresh.last_observed is None:
             chips.append(("older", "", "No observations yet"))

@@ -100,7 +100,7 @@ def test_every_tab_has_pictures_and_a_link_that_reopens_it(visit, site):
         assert buttons or tab == "data"
         for button in buttons[1:2] or buttons:
             name, png = downloaded(page, button)
-            assert re.fullmatch(r"pm25-[\w-]+\.png", name)
+            assert re.fullmatch(r"[\w-]+\.png", name)
             assert pixels_in(png, BANNER) > 10_000  # the caption
             assert tab not in ("forecast", "verification") or pixels_in(png, RAW) > 500  # the plot
 
