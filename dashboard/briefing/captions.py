@@ -7,7 +7,7 @@ from datetime import date
 
 import numpy as np
 
-from trueplume.dashboard.plots import palette, words
+from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.case.wording import dates
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import Selection
@@ -80,7 +80,7 @@ def station_and_id(selection: Selection) -> str:
 def edition(selection: Selection) -> str:
     """Of the AQI, for a variable that has one."""
     scale = selection.workspace.aqi_scale
-    if not palette.categories(selection.variable, scale):
+    if not scale.bottoms(selection.variable):
         return ""
     assisted = selection.look.assist and any(each.assist for each in scale.categories)
     return scale.name + ", colour-vision colours" * assisted

@@ -10,7 +10,6 @@ from trueplume.dashboard.briefing.deck import Plotter
 from trueplume.dashboard.briefing.sheet import Box, Sheet
 from trueplume.dashboard.briefing.slide import Slide
 from trueplume.dashboard.plots import words
-from trueplume.dashboard.plots.palette import categories
 from trueplume.dashboard.selection import Selection
 from trueplume.engine.pipeline import story
 from trueplume.engine.schema.progress import Progress
@@ -28,7 +27,7 @@ def series(selection: Selection, plot: Plotter, progress: Progress) -> list[Slid
         plot(partial(stories.series_plot, selection, data)),
         stories.series_notes(selection, data),
     )
-    if categories(variable, selection.workspace.aqi_scale):
+    if selection.workspace.aqi_scale.bottoms(variable):
         key.append("rules: where the daily AQI's categories begin")
     key = [note[0].upper() + note[1:] for note in key[not daily :]]
     return [Slide.of(selection, title, f"{first} to {last}", chart, key, _USES)]

@@ -5,7 +5,6 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.dashboard.plots import scores, words
-from trueplume.dashboard.plots.palette import categories
 from trueplume.dashboard.plots.timeline import timeline
 from trueplume.dashboard.selection import Selection
 from trueplume.engine.aqi.daily import STATISTICS
@@ -32,7 +31,7 @@ def series(selection: Selection, progress: Progress) -> xr.Dataset:
 
 def series_plot(selection: Selection, data: xr.Dataset) -> hv.Overlay:
     variable = selection.variable
-    thresholds = dict(list(categories(variable, selection.workspace.aqi_scale).items())[1:])
+    thresholds = dict(list(selection.workspace.aqi_scale.bottoms(variable).items())[1:])
     return timeline(data, variable, selection.cycle, selection.clock, thresholds, selection.look)
 
 

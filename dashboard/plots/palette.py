@@ -74,15 +74,6 @@ class Palette:
         ]
 
 
-def categories(variable: Variable, scale: Scale) -> dict[str, float]:
-    """The lowest value of each AQI category, if the variable has any."""
-    for table in scale.tables_for(variable):
-        if table.statistic == variable.daily:
-            bottoms = variable.in_units(table.units).convert(table.bottoms, variable.units)
-            return dict(zip((each.name for each in scale.categories), bottoms, strict=False))
-    return {}
-
-
 def category_colour(category: Category, look: Look) -> str:
     """A scale without colours for colour-vision deficiency keeps its own."""
     return (look.assist and category.assist) or category.colour
@@ -98,7 +89,7 @@ def for_values(
     variable: Variable, scale: Scale, *values: np.ndarray, look: Look = LOOKS["light"]
 ) -> Palette:
     """The AQI's colours where it has any, and else bands that fit the values."""
-    if bottoms := categories(variable, scale):
+    if bottoms := scale.bottoms(variable):
         return _of_categories(scale, list(bottoms.values()), look)
     if variable.circular:
         levels = np.arange(30.0, 360, 30)

@@ -10,6 +10,7 @@ from trueplume.dashboard.memory import shared
 from trueplume.dashboard.plots import strips, words
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import Selection, one_of
+from trueplume.dashboard.views.camera import Camera
 from trueplume.dashboard.views.cards import Card, Choose, Tab, Text, box
 from trueplume.dashboard.views.monitor import Monitor
 from trueplume.dashboard.views.widgets import switch
@@ -42,7 +43,10 @@ class Data(Tab):
         self._span = switch(SPANS, lambda span: choose(span=span), "small")
         top = box("strip", self._heading, box("spacer"), key, self._span.view)
         self._monitor = Monitor(choose)
-        self.view = box("tab data", box("card ages", top, self._strips), self._monitor.view)
+        self._camera = Camera()
+        self.view = box(
+            "tab data", box("card ages", top, self._strips, self._camera), self._monitor.view
+        )
 
     def arrange(self, selection: Selection) -> Sequence[Card]:
         self._span.show(one_of(selection.asked.span, SPANS.values()))  # before it is first drawn
@@ -54,6 +58,8 @@ class Data(Tab):
         self._monitor.show(workspace, label)
         self._span.show(span)
         self._heading.say(_HEADING.format(label))
+        self._camera.describe(workspace, "data", ["Age and gaps of the data", "Times in UTC"])
+        self._camera.visible = True
         minute = np.datetime64("now", "m")
         key = ("sources", workspace.path, workspace.revision, changed_at(workspace.path), minute)
         try:

@@ -7,11 +7,11 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
+from trueplume.dashboard.briefing.scene import nearest
+from trueplume.dashboard.briefing.stories import station_of
 from trueplume.dashboard.plots import reasons, tables
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Text
-from trueplume.dashboard.views.station import station_of
-from trueplume.dashboard.views.timebar import nearest
 from trueplume.engine.pipeline import explain, story, wary
 from trueplume.engine.schema.layout import HOUR
 from trueplume.engine.schema.progress import Progress

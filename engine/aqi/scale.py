@@ -11,6 +11,7 @@ from trueplume import assets
 from trueplume.engine.schema.variables import Statistic, Variable
 
 US_SCALE = Path(assets.__file__).with_name("aqi_us_2024.toml")
+ACTION_INDEX = 100  # above which an action day is called
 # In steps. Float32 holds 55.1 as 55.099998, which must not truncate to 55.0.
 TRUNCATION_SLACK = 3e-4
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from trueplume.engine.aqi.scale import ACTION_INDEX
 from trueplume.engine.diagnostics import episodes as finder
 from trueplume.engine.pipeline import areas
 from trueplume.engine.pipeline.runs import Subject, forecasting_sources
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from trueplume.engine.pipeline.review import Review
 
 AREA_COLUMNS = ("side", "region", "area")
-ACTION_INDEX = 100  # above which an action day is called
 RARE = 98  # the percentile of daily values that marks an episode, without an index
 MOST_DAYS, LONGEST_NAME, LONGEST_NOTES = 120, 100, 10_000
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from trueplume.engine.aqi.scale import ACTION_INDEX
 from trueplume.engine.distributions import member_mean
 from trueplume.engine.pipeline import days, results
 from trueplume.engine.pipeline.runs import Run
@@ -17,7 +18,6 @@ from trueplume.engine.schema.variables import Variable
 
 TRAINING_DAYS = 365  # the most that is looked through
 RECENT_DAYS, SMOKY_SHARE = 14, 0.25
-ACTION_INDEX = 100
 SILENT_DAYS = 4  # longer than monitors that sample every third day wait
 
 Found = Iterator[tuple[str, str]]  # a station's id, and the words

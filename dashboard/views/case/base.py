@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable
 
-from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card
-from trueplume.engine.pipeline.review import Review, compared
-from trueplume.engine.schema.progress import Progress
 
 CASE = ("case", "statistic", "clock")
 JUDGED = (*CASE, "method", "ahead")
@@ -24,19 +21,6 @@ class CaseCard(Card):
 
 def days_ahead(selection: Selection) -> int:
     return int(selection.asked.ahead == "1")
-
-
-def review(selection: Selection, progress: Progress, *, at_station: bool = False) -> Review:
-    """Of the case's stations, or of the chosen one, which need not be among them."""
-
-    def make() -> Review:
-        seen = reviewing.happened(selection)
-        seen = seen.at(str(selection.station)) if at_station else seen
-        runs = compared(selection.subject, [selection.on_time])
-        return Review.of(seen, runs, days_ahead(selection), progress)
-
-    names = ("case", "statistic", "method", "ahead", "units", *["station"] * at_station)
-    return selection.remember("review", names, make)
 
 
 def colours(selection: Selection, methods: Iterable[str]) -> dict[str, str]:

@@ -15,9 +15,10 @@ from markupsafe import Markup
 
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.briefing import captions
+from trueplume.dashboard.briefing.case_maps import colours_of
 from trueplume.dashboard.briefing.scene import canvas_of
 from trueplume.dashboard.briefing.weather import Weather
-from trueplume.dashboard.plots import palette, tables
+from trueplume.dashboard.plots import tables
 from trueplume.dashboard.plots.canvas import Canvas, thinning
 from trueplume.dashboard.plots.case import course as plots
 from trueplume.dashboard.plots.look import Look
@@ -41,13 +42,6 @@ from trueplume.engine.schema.units import printed
 def cards(choose: Choose) -> list[Card]:
     playing = Playing(choose)
     return [Arrival(choose), playing, Neighbours(choose), Scrubber(choose, playing)]
-
-
-def colours_of(selection: Selection, seen: Happened) -> palette.Palette:
-    scale = selection.workspace.aqi_scale
-    return palette.for_values(
-        seen.variable, scale, seen.course["observed"].values, look=selection.look
-    )
 
 
 def legend(selection: Selection, seen: Happened) -> Markup:

@@ -3,12 +3,13 @@
 import pandas as pd
 from markupsafe import Markup
 
+from trueplume.dashboard.briefing.judged import review
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.case import forecasts as plots
 from trueplume.dashboard.plots.case import wording
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Chart, Choose, Text, box
-from trueplume.dashboard.views.case.base import JUDGED, CaseCard, colours, review
+from trueplume.dashboard.views.case.base import JUDGED, CaseCard, colours
 from trueplume.dashboard.views.station import station_name
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline.review import Review
