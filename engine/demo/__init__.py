@@ -13,9 +13,11 @@ from trueplume.engine.pipeline.ingest import store
 from trueplume.engine.schema.layout import DAY
 from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.workspace import Workspace
+from trueplume.engine.workspace.folder import CONFIG
 
 METHODS = ("running-mean", "kfan")
-BLEND_DAYS = 35  # the default method takes seconds a fit, so it is stored for the last weeks only
+# The default method takes seconds a fit, so the example asks less of it, for the last weeks only.
+BLEND_DAYS, BLEND_SETTINGS = 35, "\n[methods.blend]\ncases = 15000\nrefit_days = 48\n"
 ENSEMBLE, REFORECAST = "ensemble", "ensemble-reforecast"  # the weather's sources
 
 
@@ -43,6 +45,8 @@ def build(folder: Path, progress: Progress = silent, **size: int) -> Workspace:
     from trueplume.engine.demo.world import make_world
 
     workspace, world = Workspace.create(folder, simulated=True), make_world(**size)
+    with (folder / CONFIG).open("a") as config:
+        config.write(BLEND_SETTINGS)
     store(workspace, [air_quality(world, part(progress, 0, 5))], progress=part(progress, 1, 5))
     weather = simulate_ensemble(world)
     store(workspace, [weather.forecasts], ENSEMBLE, part(progress, 4, 10))

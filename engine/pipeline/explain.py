@@ -58,7 +58,7 @@ def explain(
     times = from_hours(valid_hours(found))
     table = pd.DataFrame({"raw": found["raw"].values}, times)
     if "cause" in found.dims:
-        causes = found["moves"].to_pandas().set_index(times)
+        causes = pd.DataFrame(found["moves"].values, times, found["cause"].values)
         table = table.join(causes.loc[:, causes.abs().max() > 0])
     table = table.assign(**{run.label: found["value"].values}).dropna(subset="raw")
     cases = story.recent(getattr(run, "on_time", run), at, station, None, unit)

@@ -33,7 +33,7 @@ class Question:
     def answer(self, spread: Distribution, variable: Variable) -> xr.DataArray:
         if self.kind == "member":
             return self.member_of(spread.members())
-        asked = {"quantiles" if self.kind == "quantile" else self.kind: [self.number]}
+        asked: dict = {"quantiles" if self.kind == "quantile" else self.kind: [self.number]}
         (found,) = Summaries(variable, self.unit, **asked).of(spread).values()
         return found.isel({found.dims[-1]: 0}, drop=True)
 

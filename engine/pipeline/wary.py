@@ -32,7 +32,8 @@ def warnings(
     run: Run, cycle: np.datetime64, ids: Sequence[str] | np.ndarray, units: str | None = None
 ) -> dict[str, list[Caution]]:
     """For each of the stations that has any, from what the cycle knew."""
-    subject, found = run.subject, {}
+    subject = run.subject
+    found: dict[str, list[Caution]] = {}
     if run.method.name == "raw" or not subject.has_model or cycle not in subject.forecasts.steps:
         return found
     ids = np.intersect1d(ids, subject.forecasts.axes["station"])

@@ -12,7 +12,7 @@ from trueplume import engine
 def test_a_shift_and_its_link(visit, site, small_example):
     visitor = visit(site)
     assert "Simulated data" in visitor.text(".status")
-    assert "Corrected by kfan" in visitor.text(".atlas")
+    assert "Corrected by blend" in visitor.text(".atlas")
 
     stations = small_example.stations()
     southmost = stations["lat"].idxmin()
@@ -60,7 +60,7 @@ def test_space_plays_and_days_are_marked(visit, site):
 
 
 def test_a_setting_is_checked_computed_and_kept_from_other_visitors(visit, site):
-    visitor, other = visit(site), visit(site)
+    visitor, other = visit(site + "?method=kfan"), visit(site + "?method=kfan")
     page, usual = visitor.page, visitor.layers("image")[1]
     page.get_by_role("button", name="Settings").click()
     page.get_by_label("Analogs", exact=True).fill("1")
@@ -87,7 +87,7 @@ def test_a_station_is_found_by_name(visit, site, small_example):
 def test_the_scorecard_is_what_verify_gives(visit, site, small_example):
     visitor = visit(site)
     visitor.press("Verification")
-    methods = ["raw", "persistence", "running-mean", "analog", "kfan"]
+    methods = ["raw", "persistence", "running-mean", "kfan", "blend"]
     expected = engine.verify(small_example, "pm25", methods).set_index("method")
     for row in visitor.page.locator(".scores tbody tr").all():
         method, _, _, rmse, *_ = (text.split()[0] for text in row.locator("td").all_inner_texts())
@@ -99,7 +99,7 @@ def test_the_scorecard_is_what_verify_gives(visit, site, small_example):
         "Means": "Mean diurnal cycle",
         "Bias": "Monthly bias",
         "Thresholds": "Proportion correct",
-        "Stations": "Skill of kfan",
+        "Stations": "Skill of blend",
     }
     for section, title in titles.items():
         visitor.press(section)

@@ -40,11 +40,11 @@ def test_a_link_pins_what_an_untouched_page_follows(tmp_path):
 
 
 def test_a_choice_that_does_not_fit_is_named_and_the_page_still_opens(small_example):
-    wrong = {"variable": "../x", "cycle": "soon", "set.members": "1e9", "time": "?", "zone": "/etc"}
+    wrong = {"variable": "../x", "cycle": "soon", "set.days": "1e9", "time": "?", "zone": "/etc"}
     page = drawn(small_example, **wrong, station="none", area="none", units="K")
-    for cause in ("../x", "soon", "from 3 to 100"):
+    for cause in ("../x", "soon", "from 14 to 7320"):
         assert cause in said(page, "notice")
-    assert "Corrected by kfan" in said(page, "label")
+    assert "Corrected by blend" in said(page, "label")
 
 
 def test_it_opens_on_the_worst_station_that_reports(tmp_path):
