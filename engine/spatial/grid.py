@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 from numpy.typing import ArrayLike
 
 from trueplume.engine.schema.variables import variable_of
+from trueplume.engine.spatial.sphere import unit_vectors
 
 Gridded = xr.DataArray | xr.Dataset
 Indices = tuple[np.ndarray, np.ndarray]
@@ -129,7 +130,7 @@ class _Mesh:
     def __init__(self, lat: np.ndarray, lon: np.ndarray) -> None:
         from scipy.spatial import KDTree  # slow to import, and most grids have axes
 
-        nodes = _unit_vectors(lat.astype(float), lon.astype(float))
+        nodes = unit_vectors(lat, lon, np.float64)
         steps = [np.linalg.norm(np.diff(nodes, axis=axis), axis=0) for axis in (1, 2)]
         self.reach = sum(np.nanmax(step, initial=1e-6) for step in steps)
         seam = np.linalg.norm(nodes[..., 0] - nodes[..., -1], axis=0)
@@ -142,7 +143,7 @@ class _Mesh:
         self.wraps = self.width > lat.shape[1]
 
     def __call__(self, lat: np.ndarray, lon: np.ndarray) -> Indices:
-        points = _unit_vectors(lat, lon)
+        points = unit_vectors(lat, lon, np.float64)
         distance, nearest = self.tree.query(points.T, distance_upper_bound=self.reach)
         moving = np.flatnonzero(np.isfinite(distance))
         place = np.full((2, len(lat)), np.nan)
@@ -176,8 +177,3 @@ class _Mesh:
         area = (points * np.cross(by_row, by_column, axis=0)).sum(0)
         step = np.array([-(normal * by_column).sum(0), (normal * by_row).sum(0)])
         return step / np.where(area == 0, np.nan, area)
-
-
-def _unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    lat, lon = np.radians(lat), np.radians(lon)
-    return np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])

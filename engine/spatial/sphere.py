@@ -23,8 +23,8 @@ def bearing(start: Position, end: Position) -> np.ndarray:
     return np.degrees(np.arctan2(np.cos(to_lat) * np.sin(to_lon - lon), north)) % 360
 
 
-def unit_vectors(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+def unit_vectors(lat: np.ndarray, lon: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     """On (3, position). The nearest on the sphere is the nearest among these."""
     lat, lon = np.radians(lat, dtype=np.float64), np.radians(lon, dtype=np.float64)
     across = np.cos(lat)
-    return np.array([across * np.cos(lon), across * np.sin(lon), np.sin(lat)], np.float32)
+    return np.array([across * np.cos(lon), across * np.sin(lon), np.sin(lat)], dtype)
