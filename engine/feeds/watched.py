@@ -7,9 +7,6 @@ from pathlib import Path
 
 from trueplume.engine.schema.errors import TrueplumeError
 
-# What editors, browsers and copying programs call a file that they have not finished.
-_UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".swp", "~")
-_CLUTTER = ("thumbs.db", "desktop.ini")
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 
 
@@ -44,7 +41,7 @@ def arrivals(folder: Path) -> list[Arrival]:
 def _entries(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
     for entry in os.scandir(folder):
         path, name = Path(entry.path), entry.name.lower()
-        if name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or name in _CLUTTER:
+        if name.startswith("."):
             continue
         if entry.is_dir(follow_symlinks=False):
             if any((path / mark).exists() for mark in ("zarr.json", ".zgroup")):
@@ -53,5 +50,5 @@ def _entries(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
                 yield from _entries(path)
         elif name.endswith(".shp"):
             yield path, [path, *filter(Path.exists, map(path.with_suffix, _SHAPEFILE_PARTS))]
-        elif entry.is_file() and not name.endswith((*_SHAPEFILE_PARTS, ".idx")):
+        elif entry.is_file() and not name.endswith(_SHAPEFILE_PARTS):
             yield path, [path]

@@ -1,6 +1,7 @@
 """One look at each feed: what is new or revised there goes to the intake."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -14,6 +15,7 @@ from trueplume.engine.feeds.public import FEEDS, Feed, Item
 from trueplume.engine.feeds.settings import Settings
 from trueplume.engine.pipeline.intake import File, Haul, Intake
 from trueplume.engine.readers import Hints
+from trueplume.engine.readers.gather import may_be_data
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.schema.progress import Progress
 from trueplume.engine.workspace import Workspace
@@ -44,8 +46,9 @@ class Fetcher:
             overdue = (item for item in items if self._now - item.time > feed.late)
             missed = (check.misses[item.name] for item in overdue if item.name in check.misses)
             if not (taken or haul.errors) and (miss := next(missed, None)):
-                why = miss["why"]
-                haul.errors.append(f"No file has come from {address}. Check the address. {why}")
+                # Pages show this, so a password in the address is left out.
+                shown, why = re.sub("//[^/]*@", "//", address), miss["why"]
+                haul.errors.append(f"No file has come from {shown}. Check the address. {why}")
         if name == "airnow":
             self._stations_are_in = bool(taken) and not haul.counts["put off"]
         return haul
@@ -55,7 +58,8 @@ class Fetcher:
         with self._looking(name, repr(feed)) as (haul, check):
             for option in feed.options.keys() - set(FOLDER_OPTIONS):
                 raise unknown(f"setting of [feeds.{name}] called", option, FOLDER_OPTIONS)
-            found, files = watched.arrivals(feed.folder), []
+            found = [each for each in watched.arrivals(feed.folder) if may_be_data(each.path)]
+            files = []
             for gone in check.misses.keys() - {arrival.name for arrival in found}:
                 del check.misses[gone]
             versions = self._ledger.settled(name)
@@ -66,7 +70,8 @@ class Fetcher:
                     files.append(File(each.name, each.path, each.version, each.version))
             options = {"region": self._settings.region, **feed.options}
             for start in range(0, len(files), FILES_TOGETHER):
-                self.intake.take(haul, files[start : start + FILES_TOGETHER], options)
+                reports = self.intake.take(haul, files[start : start + FILES_TOGETHER], options)
+                haul.reports += [str(each) for each in reports if each.has_remarks]
         return haul
 
     @contextmanager

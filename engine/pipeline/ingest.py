@@ -1,7 +1,8 @@
 """Files into a workspace."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
@@ -12,6 +13,7 @@ from typing import Any
 import xarray as xr
 
 from trueplume.engine import readers
+from trueplume.engine.pipeline import origins
 from trueplume.engine.pipeline import stations as station_lists
 from trueplume.engine.pipeline.ingest_grids import add_grids
 from trueplume.engine.schema.delivery import Account, Delivery, conversion_note
@@ -30,6 +32,11 @@ _FILES_SHOWN = 4
 class Report:
     accounts: list[Account]
     notes: list[str]
+
+    @property
+    def has_remarks(self) -> bool:
+        """Whether a file was not simply taken as it stands."""
+        return any(account.notes or account.kept < account.read for account in self.accounts)
 
     def __str__(self) -> str:
         """Many files of one kind are summed."""
@@ -69,7 +76,8 @@ def ingest(
         if known.region:
             stored = Workspace(workspace).stations() if Path(workspace, CONFIG).exists() else None
             station_lists.confine(deliveries, stored, known)
-        notes = store(Workspace.create(workspace), deliveries, source, part(progress, 1, 2))
+        with _created(Path(workspace)) as folder:
+            notes = store(folder, deliveries, source, part(progress, 1, 2))
     skipped = _listed("Skipped, as no data", set(found.skipped))
     return Report([delivery.account for delivery in deliveries], skipped + notes)
 
@@ -112,6 +120,8 @@ def store(
         for (kind, day), table in layers.items():
             workspace.layers(kind).replace(batch, day, table)
 
+        origins.record(workspace, batch, deliveries)
+
         moved, beyond = station_lists.moved(before, stations), set()
         for done, (owner, arrays) in enumerate(grids.items()):
             rest = part(part(progress, 1, 2), done, len(grids))
@@ -128,6 +138,26 @@ def store(
     notes += _listed("Stations beyond a grid, with no forecast from it", beyond)
     progress(1)
     return list(dict.fromkeys(notes))
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[Workspace]:
+    """A new workspace goes again if nothing comes into it, as some damage shows only in storing."""
+    path = path.absolute()
+    before = set(path.glob("*"))
+    folders = [folder for folder in (path, *path.parents) if not folder.exists()]
+    workspace = Workspace.create(path)
+    try:
+        yield workspace
+    except BaseException:
+        made = set(path.glob("*")) - before
+        if path / CONFIG in made and made <= {path / CONFIG, path / ".lock"}:
+            with suppress(OSError):
+                for file in made:
+                    file.unlink()
+                for folder in folders:
+                    folder.rmdir()
+        raise
 
 
 def _source_for(delivery: Delivery, named: str | None) -> str:

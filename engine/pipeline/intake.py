@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import filter as matching
 from pathlib import Path
+from textwrap import indent
 from typing import Any, NamedTuple
 
 from trueplume.engine.feeds.ledger import Ledger
 from trueplume.engine.pipeline import retention
-from trueplume.engine.pipeline.ingest import ingest
+from trueplume.engine.pipeline.ingest import Report, ingest
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.workspace import Workspace
 
@@ -24,10 +25,12 @@ class Haul:
     feed: str
     counts: Counter[str] = field(default_factory=lambda: Counter(new=0, revised=0))
     errors: list[str] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)  # of a watched folder's ingests
 
     def __str__(self) -> str:
         counts = ", ".join(f"{count:,} {what}" for what, count in self.counts.items() if count)
-        return f"{self.feed}: {counts or 'nothing new'}"
+        reports = (indent(report, "  ") for report in self.reports)
+        return "\n".join([f"{self.feed}: {counts or 'nothing new'}", *reports])
 
 
 class File(NamedTuple):
@@ -46,12 +49,17 @@ class Intake:
     now: datetime
     removed: int = 0  # grids
 
-    def take(self, haul: Haul, files: Sequence[File], options: Mapping[str, Any]) -> None:
+    def take(self, haul: Haul, files: Sequence[File], options: Mapping[str, Any]) -> list[Report]:
         """Ingest, and only then enter in the ledger, so that a kill loses nothing."""
         taken, check = self.ledger.taken(haul.feed), self.ledger.check(haul.feed)
         changed = [file for file in files if taken.get(file.name, {}).get("digest") != file.digest]
+        reports: list[Report] = []
+
+        def read(paths: list[Path]) -> None:
+            reports.append(ingest(self.workspace, paths, **options))
+
         before = retention.grids_held(self.workspace) if changed else set()
-        faults = dict(_faults(changed, lambda paths: ingest(self.workspace, paths, **options)))
+        faults = dict(_faults(changed, read))
         entries = {}
         for file in files:
             if file in faults:
@@ -64,13 +72,15 @@ class Intake:
                 entries[file.name] = {"version": file.version, "digest": file.digest, "at": at}
         if changed:
             after = retention.grids_held(self.workspace)
-            self.ledger.grids.update(after - before, *(matching(after, f.grids) for f in changed))
+            for pattern in {file.grids for file in changed if file not in faults}:
+                self.ledger.grids.update(matching(after, pattern) if pattern else after - before)
         if entries:
             taken.update(entries)
             self.ledger.save()
             self.prune()
         if files:
             self.ledger.save_checks()
+        return reports
 
     def prune(self) -> None:
         if removed := retention.prune(self.workspace, self.ledger.grids, self.keep_days):

@@ -7,6 +7,7 @@ from typing import Any
 
 from trueplume.engine import readers
 from trueplume.engine.pipeline.ingest import Report, store
+from trueplume.engine.pipeline.stations import displaced
 from trueplume.engine.readers.gather import Input
 from trueplume.engine.schema.delivery import Delivery
 from trueplume.engine.schema.errors import TrueplumeError
@@ -14,7 +15,6 @@ from trueplume.engine.workspace import Workspace
 
 MOST_BYTES = 10 * 10**6
 TOO_LARGE = f"The page takes files of up to {MOST_BYTES // 10**6} MB. Use `trueplume ingest`."
-SAME_PLACE_DEGREES = 0.01
 
 
 def add_monitor(
@@ -43,9 +43,7 @@ def add_monitor(
             "America/Denver, or UTC-7 for standard time all year, or UTC."
         )
     if delivery.stations is not None:
-        given = delivery.stations[["lat", "lon"]]
-        shift = (given - workspace.stations(given.index)[["lat", "lon"]]).abs().max(axis=1)
-        for station in shift.index[shift > SAME_PLACE_DEGREES]:
+        for station in sorted(displaced(workspace.stations(), delivery.stations)):
             raise TrueplumeError(
                 f"The station {station!r} is already listed, at another position. "
                 "Give this one a name of its own."

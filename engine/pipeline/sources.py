@@ -10,7 +10,7 @@ import numpy as np
 from trueplume.engine.feeds.ledger import Check, Ledger
 from trueplume.engine.feeds.public import FEEDS
 from trueplume.engine.feeds.settings import Settings
-from trueplume.engine.pipeline import layers
+from trueplume.engine.pipeline import layers, origins
 from trueplume.engine.pipeline.shift import GRACE
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.layout import (
@@ -107,7 +107,7 @@ def sources(workspace: Workspace, now: Moment = None) -> Sources:
 
 def uses_airnow(workspace: Workspace) -> bool:
     feeds = workspace.config.get("feeds")
-    return isinstance(feeds, dict) and "airnow" in feeds
+    return origins.holds_airnow(workspace) or (isinstance(feeds, dict) and "airnow" in feeds)
 
 
 def _public(name: str, settings: Settings, ledger: Ledger, now: datetime) -> Source:

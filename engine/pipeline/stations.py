@@ -1,5 +1,7 @@
 """The list of stations, with each one's time zone and region."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -13,6 +15,7 @@ from trueplume.engine.spatial.zones import standard_offsets
 
 # A list's offset may differ this much from the zone at its position, as near a border.
 OFFSET_TOLERANCE_HOURS = 1
+SAME_PLACE_DEGREES = 0.01
 ELSEWHERE = "Elsewhere"
 NOT_PLACED = "a site that no list places within the region"
 _REGION_OF = {state: region for region, states in REGIONS.items() for state in states}
@@ -21,15 +24,23 @@ _REGION_OF = {state: region for region, states in REGIONS.items() for state in s
 def updated(stored: pd.DataFrame, deliveries: Sequence[Delivery], notes: list[str]) -> pd.DataFrame:
     """The stored list with the delivered ones laid over it."""
     misfits: set[str] = set()
+    before = stored
     for delivery in deliveries:
-        if delivery.stations is not None and len(table := _news(delivery.stations, stored)):
+        table = delivery.stations
+        if table is not None and delivery.account.kind == "forecasts":
+            # Beside a forecast, the position may be that of the model's nearest cell.
+            table = table.drop(stored.dropna(subset="lat").index, errors="ignore")
+        if table is not None and len(table := _news(table, stored)):
             table = _with_zones(table, misfits)
             stored = table.combine_first(stored) if len(stored) else table
-    if misfits:
-        notes.append(
-            "Stations whose UTC offset does not fit their position, which gives the zone instead: "
-            f"{some_of(misfits)}."
-        )
+    remarks = {
+        "whose UTC offset does not fit their position, which gives the zone instead": misfits,
+        "that were listed at another position, and are moved": displaced(before, stored),
+        "whose ids differ only in accents, as a wrong --encoding makes them": _twins(
+            before, stored
+        ),
+    }
+    notes += [f"Stations {what}: {some_of(ids)}." for what, ids in remarks.items() if ids]
     stored = stored.sort_index().rename_axis("station")
     return stored.assign(name=stored["name"].fillna(stored.index.to_series()))
 
@@ -58,6 +69,12 @@ def moved(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     located = after.dropna(subset="lat")
     earlier = before.reindex(located.index)
     return located[(located["lat"] != earlier["lat"]) | (located["lon"] != earlier["lon"])]
+
+
+def displaced(before: pd.DataFrame, after: pd.DataFrame) -> set[str]:
+    """The stations that both locate, at different places."""
+    shift = (after[["lat", "lon"]] - before[["lat", "lon"]].reindex(after.index)).abs()
+    return set(shift.index[(shift > SAME_PLACE_DEGREES).any(axis=1)])
 
 
 def same(before: pd.DataFrame, after: pd.DataFrame) -> bool:
@@ -89,6 +106,16 @@ def _news(table: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     earlier = stored.reindex(table.index, columns=table.columns)
     known = (table.astype(object) == earlier.astype(object)) | table.isna()
     return table[~(known.all(axis=1) & table.index.isin(stored.index))]
+
+
+def _twins(before: pd.DataFrame, after: pd.DataFrame) -> set[str]:
+    """New ids that are another's but for letters beyond ASCII, and those others."""
+    alike = defaultdict(set)
+    for station in after.index.tolist():
+        if not station.isascii() and re.search("[A-Za-z]", station):
+            alike[station.encode("ascii", "replace")].add(station)
+    twins = (ids for ids in alike.values() if len(ids) > 1 and not ids <= set(before.index))
+    return set().union(*twins)
 
 
 def _with_zones(table: pd.DataFrame, misfits: set[str]) -> pd.DataFrame:

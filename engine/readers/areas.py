@@ -14,12 +14,12 @@ import pyproj
 import shapely
 
 from trueplume.engine.readers import limits
-from trueplume.engine.readers.agency.layouts import text_of
 from trueplume.engine.readers.archives import Unpacker
 from trueplume.engine.readers.delimited import split, split_text
 from trueplume.engine.readers.numbers import read_numbers
 from trueplume.engine.readers.sheet import Sheet
 from trueplume.engine.readers.stations import positions
+from trueplume.engine.readers.text import text_of
 from trueplume.engine.readers.typed import sheets
 from trueplume.engine.schema.errors import TrueplumeError, unknown
 from trueplume.engine.spatial.areas import Area

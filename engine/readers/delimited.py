@@ -11,7 +11,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -19,6 +18,7 @@ import pyarrow.csv
 from trueplume.engine.readers import limits
 from trueplume.engine.readers.header import Column, columns_of, has_role, roles_of
 from trueplume.engine.readers.hints import Hints
+from trueplume.engine.readers.text import decoded
 from trueplume.engine.schema.errors import TrueplumeError
 
 _SEPARATORS = ",;\t|"
@@ -64,7 +64,10 @@ def split(path: Path, keys: Sequence[str] = ("station",), hints: Hints | None = 
     """The header must have a column in one of the `keys` roles."""
     hints = hints or Hints()
     data = _bytes(path)
-    encoding = _encoding_of(data, hints.encoding)
+    if (match := decoded(data, *([hints.encoding] if hints.encoding else _WESTERN))) is None:
+        raise TrueplumeError(_NOT_TEXT)
+    encoding = match.encoding
+    del match  # which holds a copy of the whole text
     cells = split_text(io.TextIOWrapper(io.BytesIO(data), encoding), keys, hints.columns)
     if not encoding.startswith(("ascii", "utf")):
         cells.notes.append(f"The text is read as {encoding}. If accents are wrong, use --encoding.")
@@ -105,20 +108,6 @@ def _bytes(path: Path) -> bytes:
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise TrueplumeError("The gzip file is cut short or damaged. Copy it again.") from error
         return whole.getvalue()
-
-
-def _encoding_of(data: bytes, given: str | None) -> str:
-    # A table is no prose, so neither its many symbols nor its language may count against it.
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["ascii", "utf_8", "utf_16", *([given] if given else _WESTERN)],
-        threshold=1,
-        language_threshold=1,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise TrueplumeError(_NOT_TEXT)
-    return match.encoding
 
 
 def _blocks(text: TextIO) -> Iterator[str]:

@@ -16,7 +16,8 @@ _LITTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECA
 _NOT_DATA = re.compile(
     r"(read_?me|licen[cs]e|copying|changelog|citation|notes?|md5sums|sha\d+sums)(\.\w+)?"
     r"|.*\.(md|rst|pdf|html?|xml|docx?|pptx?|rtf|png|jpe?g|gif|svg|log|toml|ya?ml|py|r|sh|ipynb"
-    r"|md5|sha\d+|part|crdownload|tmp|bak)",
+    r"|md5|sha\d+|part|partial|filepart|crdownload|tmp|temp|swp|bak)|.*~"
+    r"|grid(desc|(cro|dot|bdy)[23]d).*|namelist\..*|rsl\.(out|error).*",  # CMAQ's and WRF's
     re.IGNORECASE,
 )
 
@@ -28,6 +29,11 @@ class Input(NamedTuple):
 
 def is_zarr(path: Path) -> bool:
     return any((path / mark).is_file() for mark in _ZARR_MARKS)
+
+
+def may_be_data(path: Path) -> bool:
+    """For a file in a folder, by its name."""
+    return not (_is_litter(path) or _NOT_DATA.fullmatch(path.name))
 
 
 class Gathering:
@@ -73,13 +79,17 @@ class Gathering:
         # By stem, so that a browser's second download, `x (1).csv`, comes after `x.csv`.
         for path in sorted(folder.path.iterdir(), key=lambda p: (p.name.split(".")[0], p.name)):
             entry = Input(path, f"{folder.name}/{path.name}")
-            if _LITTER.fullmatch(path.name) or path.suffix == ".idx" or _owner(path) != path:
+            if _is_litter(path):
                 continue
             # A linked folder could lead in a circle.
             if path.is_symlink() if path.is_dir() else _NOT_DATA.fullmatch(path.name):
                 self.skipped.append(entry.name)
             else:
                 yield from self._within(entry, depth)
+
+
+def _is_litter(path: Path) -> bool:
+    return bool(_LITTER.fullmatch(path.name)) or path.suffix == ".idx" or _owner(path) != path
 
 
 def _owner(path: Path) -> Path:

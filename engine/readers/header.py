@@ -121,5 +121,5 @@ def roles_of(columns: list[Column]) -> dict[str, Column]:
 
 
 def has_role(column: Column) -> bool:
-    is_metal = column.key == "lead" and "/" in column.unit
+    is_metal = column.key == "lead" and re.search("/|^pp[bm]", column.unit.lower())
     return column.key in _ROLE_OF and not is_metal

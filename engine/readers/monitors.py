@@ -43,6 +43,9 @@ def recognised(cells: Cells, hints: Hints) -> tuple[Cells, Stamp | None]:
     else:
         return cells, None
 
+    # Whoever added a column of the variable itself, perhaps corrected, means that one.
+    if any(c.name == wanted[value].split()[0] and c.unit and not c.label for c in columns):
+        return cells, None
     given = {column.name for column in columns if column.label}
     if wanted[value].split()[0] in given or (value.label and value.name in CATALOGUE):
         note = "Of this monitor's concentrations, only those that --columns names are read"

@@ -24,7 +24,12 @@ def _units_lifted(cells: Cells) -> Cells:
         return cells
     row = {column: text[0].as_py().strip(" []()") for column, text in cells.columns.items()}
     has_units = any(is_usual_unit(text) for column, text in row.items() if not has_role(column))
-    if not has_units or any(re.match(r"-?\d[\d.,:/-]", text) for text in row.values()):
+    # A station without a position may have a class C, or lie in the state IN.
+    roles = roles_of(cells.header.columns)
+    is_listed = {"station", "lat"} <= roles.keys() and row[roles["station"]].strip("-")
+    if not has_units or (is_listed and not re.search("[A-Za-z°]", row[roles["lat"]])):
+        return cells
+    if any(re.match(r"-?\d[\d.,:/-]", text) for text in row.values()):
         return cells
     columns = {
         replace(column, unit=column.unit or row[column].strip("-")): text[1:]

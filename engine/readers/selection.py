@@ -24,4 +24,4 @@ def listed(names: Iterable[str], most: int = 8) -> str:
 
 
 def not_read(names: Iterable[str]) -> str:
-    return f"Not read: {listed(names)}. To read one, name it with --variable."
+    return f"Not read: {listed(names, _FEW)}. To read one, name it with --variable."

@@ -81,8 +81,9 @@ def read_series(sheet: Sheet, hints: Hints, stamp: Stamp | None = None) -> Deliv
 def _notes(sheet: Sheet, meanings: list[Meaning], spare: list[Column], hints: Hints) -> list[str]:
     """How the columns were taken, where the titles alone do not show it."""
     titles = defaultdict(list)
+    marked = {m.variable for m in meanings if m.column.name != m.variable}
     for m in meanings:
-        if m.variable and m.column.name != m.variable:
+        if m.variable and m.variable in marked:
             titles[m.variable, m.part].append(m.column.title)
     notes = [
         f"{name}, {part}: {', '.join(found[:3])}"

@@ -293,6 +293,12 @@ def test_damage_changes_nothing(save, tmp_path, capfd, byte):
         ingest(folder, [save(gribs.aqm(CYCLE, "pm25", 1)), save(bytes(damaged), "bad")])
     assert {path: path.read_bytes() for path in folder.rglob("*.nc")} == before
     assert not capfd.readouterr().err
+    (tmp_path / "empty").mkdir()
+    for new in ("empty", "new/ws"):
+        with pytest.raises(TrueplumeError, match="damaged"):
+            ingest(tmp_path / new, tmp_path / "bad")
+    assert not (tmp_path / "new").exists()
+    assert not list((tmp_path / "empty").iterdir())
 
 
 def test_a_file_replaced_while_it_is_read(save):

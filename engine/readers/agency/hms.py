@@ -16,7 +16,7 @@ from trueplume.engine.schema.delivery import Delivery, Layer
 from trueplume.engine.schema.layout import DAY, TIME
 
 # The numbers are rough concentrations in µg/m³, which words replaced in 2022.
-_DENSITIES = {5: "light", 16: "medium", 21: "heavy", 27: "heavy"}
+_DENSITIES = {"5": "light", "16": "medium", "21": "heavy", "27": "heavy"}
 
 
 def fires(rows: Rows, hints: Hints) -> Delivery:
@@ -34,15 +34,12 @@ def plumes(rows: Rows, hints: Hints) -> Delivery:
     start, end = _times(rows, rows.text("start")), _times(rows, rows.text("end"))
     shapes = each(rows.text("geometry"), _outline, object)
     rows.reject(shapely.is_missing(shapes), "no outline in degrees")
-    words = each(rows.text("density"), str.lower, object)
-    density = pd.Series(rows.numbers("density")).map(_DENSITIES).astype(object)
-    density = density.fillna("unknown").mask(np.isin(words, list(_DENSITIES.values())), words)
     table = pd.DataFrame(
         {
             "geometry": shapely.to_wkb(shapes),
             "start": start,
             "end": np.where(end < start, np.maximum(start, end + DAY), end),  # past midnight
-            "density": density,
+            "density": each(rows.text("density"), _density, object),
         }
     )
     inside = np.ones(len(table), bool)
@@ -52,6 +49,11 @@ def plumes(rows: Rows, hints: Hints) -> Delivery:
         boxes = shapely.box(edges, south, edges + ((east - west) % 360 or 360), north)
         inside = shapely.intersects(shapes[:, None], boxes).any(axis=1)
     return _delivery(rows, "plumes", table, start, inside)
+
+
+def _density(text: str) -> str:
+    word = re.sub(r"[.,]0*$", "", text).lower()
+    return word if word in _DENSITIES.values() else _DENSITIES.get(word, "unknown")
 
 
 def _times(rows: Rows, cells: pd.Categorical) -> np.ndarray:

@@ -4,7 +4,7 @@ import csv
 import re
 from typing import Literal, NamedTuple
 
-from charset_normalizer import from_bytes
+from trueplume.engine.readers.text import text_of
 
 START = 8192  # bytes, which show a file's form
 _WITHIN_LINES = 30
@@ -114,14 +114,6 @@ TABLES = (
 def key_of(title: str) -> str:
     """Without case, spaces or punctuation, which R and spreadsheets change."""
     return re.sub(r"[^a-z0-9]", "", title.lower())
-
-
-def text_of(data: bytes, encoding: str) -> str:
-    """Unicode, or else `encoding`; empty if neither."""
-    choices = ["ascii", "utf_8", "utf_16", encoding]
-    return str(
-        from_bytes(data, cp_isolation=choices, threshold=1, language_threshold=1).best() or ""
-    )
 
 
 def form_of(start: bytes) -> Form | None:

@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from trueplume.engine.readers import limits
-from trueplume.engine.readers.agency.layouts import START, Form, form_of, key_of, text_of
+from trueplume.engine.readers.agency.layouts import START, Form, form_of, key_of
 from trueplume.engine.readers.agency.rows import Part, Rows
 from trueplume.engine.readers.delimited import Header, parse_block
 from trueplume.engine.readers.header import Column
 from trueplume.engine.readers.hints import Hints
+from trueplume.engine.readers.text import text_of
 from trueplume.engine.readers.typed import sheets
 from trueplume.engine.schema.errors import TrueplumeError
 

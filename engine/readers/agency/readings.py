@@ -72,7 +72,7 @@ def sites(
     lat, lon = rows.numbers("lat"), rows.numbers("lon")
     located = (abs(lat) <= 90) & (abs(lon) <= 180) & ((lat != 0) | (lon != 0))
     if (impossible := rows.kept & ((abs(lat) > 90) | (abs(lon) > 180))).any():
-        rows.account.notes.append(f"{impossible.sum():,} impossible positions are ignored.")
+        rows.account.notes.append(f"Impossible positions, which are ignored: {impossible.sum():,}.")
     if hints.region:
         rows.set_aside(~(located & hints.within(lat, lon)), OUTSIDE)
     usable = np.flatnonzero(rows.kept & located & (True if listed is None else listed))
