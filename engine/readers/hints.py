@@ -80,10 +80,14 @@ class Hints:
         if not unit and name in CATALOGUE:
             usual, wrong = CATALOGUE[name].units, given or stated
             fault = f"the unit {wrong!r}, which does not convert to {usual}" if wrong else "no unit"
-            garbled = "" if wrong.isascii() else " If its letters are garbled, use --encoding."
+            if not wrong.isascii():  # the usual unit would be a harmful example for a garbled °F
+                raise TrueplumeError(
+                    f"{name} has {fault}. If its letters are garbled, use --encoding, as in "
+                    f"--encoding mac_roman. Else give its unit with --units {name}=UNIT."
+                )
             raise TrueplumeError(
                 f"{name} has {fault}. Give its unit in the file, as in '{name} [{usual}]' or a "
-                f"NetCDF units attribute, or with --units {name}={usual}.{garbled}"
+                f"NetCDF units attribute, or with --units {name}={usual}."
             )
         if stated and given and stated != given:
             notes.append(f"{name} is read as {unit}: the file says {stated}, and --units {given}.")

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trueplume.engine.readers.delimited import Cells
-from trueplume.engine.readers.header import Column, has_role, roles_of
+from trueplume.engine.readers.header import TIME_ROLES, Column, has_role, roles_of
 from trueplume.engine.readers.meanings import is_usual_unit
 
 _HOUR = re.compile(r"(?:h|hr|hour|he)?[ _]?([01]?\d|2[0-4])(?::00){0,2} ?h?", re.IGNORECASE)
@@ -26,7 +26,8 @@ def _units_lifted(cells: Cells) -> Cells:
     has_units = any(is_usual_unit(text) for column, text in row.items() if not has_role(column))
     # A station without a position may have a class C, or lie in the state IN.
     roles = roles_of(cells.header.columns)
-    is_listed = {"station", "lat"} <= roles.keys() and row[roles["station"]].strip("-")
+    is_list = {"station", "lat"} <= roles.keys() and roles.keys().isdisjoint(TIME_ROLES)
+    is_listed = is_list and row[roles["station"]].strip("-")
     if not has_units or (is_listed and not re.search("[A-Za-z°]", row[roles["lat"]])):
         return cells
     if any(re.match(r"-?\d[\d.,:/-]", text) for text in row.values()):
