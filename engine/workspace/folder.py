@@ -70,6 +70,8 @@ class Workspace:
     def create(cls, path: Location, *, simulated: bool = False) -> "Workspace":
         """Open a workspace, making it first if need be."""
         folder = Path(path)
+        if folder.is_file():
+            raise TrueplumeError(f"{path} is a file. Name the workspace's folder first.")
         folder.mkdir(parents=True, exist_ok=True)
         with files.writing(folder) as batch:
             if not (folder / CONFIG).exists():

@@ -147,6 +147,14 @@ def test_weather_that_the_model_mishandles_is_used():
     ]
 
 
+def test_a_predictor_far_beyond_its_training_does_not_run_wild():
+    truth = air(40)
+    smoke = truth / 1000
+    smoke[:, -48:] = 500
+    value = blend(task_of(truth, skilful(air(40, seed=5)), smoke=smoke))
+    assert 4 < value.mean() < truth.max()
+
+
 def test_the_upwind_mean_favours_the_side_that_the_wind_comes_from():
     here_north_south = np.array([[45, 45.3, 44.7, np.nan], [0, 0, 0, np.nan]])
     values, trust = np.array([[0.0], [100], [10], [999]]), np.ones((4, 1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trueplume.engine.methods.blend import ridge, trees
+from trueplume.engine.methods.blend import trees
 from trueplume.engine.methods.blend.cases import Cases
 from trueplume.engine.methods.blend.model import (
     LEFT_TO_TREES,
@@ -28,7 +28,7 @@ CAUSES = {
 
 def of(model: Model, cases: Cases, record: Record) -> np.ndarray:
     """On (case, cause), in the variable's units. Each row adds up to the value less raw."""
-    linear = ridge.effects(model.weight, cases)
+    linear = model.effects(cases)
     shown = for_trees(cases, model.names, linear.sum(axis=1))
     boosted = np.mean([trees.predict(each, shown, by_input=True) for each in model.trees], axis=0)
     effects = linear * (1 - model.tree_share * LEFT_TO_TREES)

@@ -108,9 +108,8 @@ class Blend(Learner):
         cycles, record = task.forecasts["cycle"].values, self._record(task)
         due = task.first + np.flatnonzero((self.fitted_at(cycles) == cycles)[task.first :])
         sampler, models = Sampler(record, self.cases, self.days), []
-        with threadpool_limits(
-            1
-        ):  # BLAS's idle threads would spin on the cores that the trees need
+        # BLAS's idle threads would spin on the cores that the trees need.
+        with threadpool_limits(1):
             for cycle in due.tolist():
                 models.append(learn(sampler, cycle))
                 progress(len(models) / len(due))

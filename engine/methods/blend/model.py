@@ -19,7 +19,7 @@ RAW = "context.general.raw"
 LEFT_TO_TREES = 0.3  # of the regression's result, which the trees learn again in their own way
 NEW_PLUME = (2, 4)  # times the ceiling: from where a forecast is kept, and where it is kept whole
 _SIZE_GAPS = ("unusual_3h", "unusual_24h", "yesterday")
-_DIMS = {"weight": ("lead", "input"), "trees": ("fold",), "middle": ("band",)}
+_DIMS = {"weight": ("lead", "input"), "reach": ("input",), "trees": ("fold",), "middle": ("band",)}
 _DIMS |= {"shape": ("band", "rank"), "course": ("lead", "rank")}
 _DIMS |= {"fireworks": ("station", "holiday", "night_hour")}
 
@@ -27,6 +27,7 @@ _DIMS |= {"fireworks": ("station", "holiday", "night_hour")}
 class Model(NamedTuple):
     names: list[str]
     weight: np.ndarray
+    reach: np.ndarray  # how far from zero each input is followed
     trees: Sequence[str]  # a set for each fold that was held out
     tree_share: float
     trust: float  # in the whole correction
@@ -40,7 +41,7 @@ class Model(NamedTuple):
 
     def apply(self, cases: Cases, record: Record) -> dict[str, np.ndarray]:
         """The `value`, and all that its members follow from, for cases of one cycle."""
-        variable, linear = record.variable, ridge.effects(self.weight, cases).sum(axis=1)
+        variable, linear = record.variable, self.effects(cases).sum(axis=1)
         shown, raw = for_trees(cases, self.names, linear), self.column(cases, RAW)
         boosted = np.mean([trees.predict(each, shown) for each in self.trees], axis=0)
         centre = (raw + self.trust * joined(linear, boosted, self.tree_share)).astype(np.float32)
@@ -66,6 +67,11 @@ class Model(NamedTuple):
         errors = size[..., None] * doubt.shape_at(centre, self.middle, self.shape)
         members = variable.confine(stretch_of(variable).outcome(centre[..., None], errors))
         return members + lift[..., None] * np.linspace(0, 2, doubt.MEMBERS, dtype=np.float32)
+
+    def effects(self, cases: Cases) -> np.ndarray:
+        """The regression's, on (case, input)."""
+        inputs = cases.inputs.clip(-self.reach, self.reach)
+        return ridge.effects(self.weight, cases._replace(inputs=inputs))
 
     def column(self, cases: Cases, name: str) -> np.ndarray:
         return cases.inputs[:, self.names.index(name)]

@@ -78,3 +78,9 @@ def effects(weights: np.ndarray, cases: Cases) -> np.ndarray:
     """Each input's part of the result, on (case, input). A context may be missing."""
     own = weights[cases.lead]
     return np.where(own != 0, own * cases.inputs, 0)
+
+
+def reach(cases: Cases, names: Sequence[str]) -> np.ndarray:
+    """A term counts as far as training went. A weight from traces of smoke is wild in a plume."""
+    is_term = [name.startswith("term") for name in names]
+    return np.where(is_term, np.abs(cases.inputs).max(axis=0), np.inf)

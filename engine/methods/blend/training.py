@@ -73,6 +73,7 @@ def learn(sampler: Sampler, cycle: int) -> Model | None:
     return Model(
         names=names,
         weight=regression.weights(),
+        reach=ridge.reach(cases, names),
         trees=grown,
         tree_share=share,
         trust=trust,
