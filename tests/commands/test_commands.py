@@ -95,7 +95,7 @@ def test_what_little_there_is_can_be_exported(trueplume, folder, line):
         ("info nowhere", "not a workspace"),
         ("serve nowhere", "not a workspace"),
         ("ingest new absent.csv", "Cannot read absent.csv"),
-        ("ingest new full", "holds no data files"),
+        ("ingest new full", "no data files"),
         ("ingest new absent.csv --source ../up", "cannot name a source"),
         ("correct empty", "no variable 'pm25'"),
         ("correct unforecast", "no forecasts of pm25"),

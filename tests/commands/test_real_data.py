@@ -67,9 +67,11 @@ def test_kfan_gives_the_reference_rows(trueplume, shared):
 
 
 def test_sao_paulo_uses_its_weather(trueplume):
-    data = "ozone-sao-paulo --variable o3"
+    data = "ozone-sao-paulo --variable o3 --method kfan"
     assert "reads o3 temperature wind_speed wind_direction" in trueplume(f"correct {data}")
-    weather, alone = (scores(trueplume, f"{data} --set predictors={p}")["rmse"] for p in ("", "o3"))
+    weather, alone = (
+        scores(trueplume, f"{data} --method raw --set predictors={p}")["rmse"] for p in ("", "o3")
+    )
     assert weather["kfan"] < alone["kfan"] < alone["raw"]
 
 
@@ -118,3 +120,16 @@ def test_hersbachs_terms_of_the_dutch_ensemble(trueplume, shared):
     names = {"n": "n", "crps": "CRPS", "reliability": "Reli", "resolution": "resolution_own"}
     expected = {ours: known["knmi_lead24"][theirs] for ours, theirs in names.items()}
     assert row[list(names)].to_dict() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("data", "period", "score", "most"),
+    [
+        ("ozone-france --variable o3", "--from 2016-07-01 --to 2016-07-31", "rmse", 0.85),
+        ("temperature-northwest --variable temperature", "--from 2004-02-12", "crps", 0.8),
+    ],
+)
+def test_blend_keeps_its_lead_over_kfan(trueplume, data, period, score, most):
+    found = scores(trueplume, f"{data} --method kfan --method blend {period}")
+    assert found.loc["blend", score] < most * found.loc["kfan", score]
+    assert 0.72 < found.loc["blend", "coverage80"] < 0.88

@@ -120,7 +120,7 @@ def _awkward(path, kind):
     if kind == "grid and stations":
         return deliver(path, grids=[field], stations=network(3))
     if kind in {"wind direction", "daily"}:
-        options = {"step": "day", "leads": (12, 36)} if kind == "daily" else {}
+        options = {"step": "day", "leads": (12, 36), "days": 12} if kind == "daily" else {}
         return make_data("pm25" if options else "wind_direction", **options).workspace(path)
     if kind == "constant":
         data.raw[:], data.observed[:] = 5, 5
@@ -138,7 +138,7 @@ def _awkward(path, kind):
         ("no positions", "No station has a position"),
         ("no model", ""),
         ("one station", ""),
-        ("one day", "none yet"),
+        ("one day", "paired with an observation"),
         ("constant", ""),
         ("wind direction", ""),
         ("daily", ""),

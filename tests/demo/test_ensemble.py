@@ -18,8 +18,8 @@ NAMES = ["temperature", "tmin", "tmax", "gust", "precipitation"]
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return demo.build(tmp_path_factory.mktemp("example") / "workspace", stations=40, days=45)
+def workspace(small_example):
+    return small_example
 
 
 def stored(workspace, name, source=demo.ENSEMBLE):

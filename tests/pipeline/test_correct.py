@@ -34,7 +34,7 @@ def computed(monkeypatch):
 
 
 def kfan(workspace, **options):
-    (result,) = correct(workspace, "pm25", **options).values()
+    (result,) = correct(workspace, "pm25", **{"methods": "kfan"} | options).values()
     return result["value"]
 
 

@@ -33,7 +33,7 @@ def read_back(path):
 def test_a_csv_reads_back_exactly(workspace, tmp_path, name):
     again = read_back(export(workspace, "o3", "kfan", tmp_path / name))
     np.testing.assert_array_equal(
-        again.forecasts("o3").read(), correct(workspace, "o3")["kfan"].value
+        again.forecasts("o3").read(), correct(workspace, "o3", "kfan")["kfan"].value
     )
     again = read_back(export(workspace, "o3", "observed", tmp_path / name))
     xr.testing.assert_equal(again.observations("o3").read(), workspace.observations("o3").read())
@@ -129,7 +129,7 @@ def test_daily_grids_have_the_index_and_read_back_as_days(workspace, tmp_path):
 
 def test_netcdf_of_stations_flags_what_was_not_corrected(workspace, tmp_path):
     path = export(workspace, "o3", "kfan", tmp_path / "out.nc", stations=True, quantiles=[0.5])
-    expected = correct(workspace, "o3")["kfan"]
+    expected = correct(workspace, "o3", "kfan")["kfan"]
     with xr.open_dataset(path) as file:
         np.testing.assert_array_equal(file["o3"], expected["value"])
         np.testing.assert_array_equal(file["uncorrected"], expected["uncorrected"])

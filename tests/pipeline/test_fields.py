@@ -11,7 +11,7 @@ from trueplume.engine.schema.delivery import Account, Delivery
 
 CYCLES = hours_from("2024-01-01T12", 4, 24)
 GRIDS = [grid("pm25", cycle, range(48), 10 * day) for day, cycle in enumerate(CYCLES, 1)]
-# On cell centres, so that a lone station's correction is met exactly.
+# On cell centres, so that each of the five passes halves a lone station's gap.
 STATIONS = network(2).assign(lat=[48.0, 34.0], lon=[-122.0, -84.0])
 SEATTLE, ATLANTA = {"y": 11, "x": 2}, {"y": 4, "x": 21}
 OBSERVED = array("pm25", 7, station=["S00"], time=hours_from("2024-01-01", 150))
@@ -29,7 +29,7 @@ def workspace(tmp_path_factory):
 
 def test_the_field_meets_the_station_and_stays_raw_far_away(workspace):
     field = fields.field(run_of(workspace, "persistence"), CYCLES[-1])
-    np.testing.assert_allclose(field.isel(SEATTLE), 7, atol=1e-3)
+    np.testing.assert_allclose(field.isel(SEATTLE), 7 + (40 - 7) / 2**5, atol=1e-3)
     np.testing.assert_array_equal(field.isel(ATLANTA), 40)
 
 
