@@ -31,6 +31,7 @@ export function render({model, el}) {
     </aside>
   </dialog>`
   const $ = (part) => el.querySelector(part)
+  const send = sender(model)
   let turn = 0, built = false, builtNote = ""
 
   const show = (doing = "") => {
@@ -46,7 +47,7 @@ export function render({model, el}) {
     }
   }
   const ask = (request, doing) => {
-    model.send_msg({...request, turn: ++turn})
+    turn = send(request)
     $(".fault").textContent = ""
     $("progress").value = 0
     show(doing)

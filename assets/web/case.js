@@ -18,11 +18,11 @@ export function render({model, el}) {
   </form></dialog>`
   const [nav, dialog, form, refusal, remove] =
     ["nav", "dialog", "form", ".refusal", ".delete"].map((part) => el.querySelector(part))
-  let turn = 0
+  const send = sender(model)
 
   nav.onclick = (event) => {
     const asked = {...event.target.closest("button")?.dataset}
-    if (asked.open ?? asked.edit) model.send_msg({...asked, turn: ++turn})
+    if (asked.open ?? asked.edit) send(asked)
   }
   const fill = () => {
     const {title, values, areas, unit, usual, saved, fault} = model.form
@@ -39,12 +39,12 @@ export function render({model, el}) {
   }
   form.onsubmit = (event) => {
     event.preventDefault()
-    model.send_msg({save: Object.fromEntries(new FormData(form)), turn: ++turn})
+    send({save: Object.fromEntries(new FormData(form))})
   }
   form.querySelector(".cancel").onclick = () => dialog.close()
   remove.onclick = () => {
     if (remove.textContent == "Delete") remove.textContent = "Delete it and its notes for good"
-    else model.send_msg({delete: true, turn: ++turn})
+    else send({delete: true})
   }
   const show = () => { nav.innerHTML = model.html }
   model.on("html", show)

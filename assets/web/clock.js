@@ -9,6 +9,7 @@ export function render({model, el}) {
     <button class="off">Back to now</button>
   </div>`
   const [label, field, zone] = ["b", "input", "small"].map((part) => el.querySelector(part))
+  const send = sender(model)
   const show = () => {
     label.textContent = `As of ${model.label}`
     field.value = model.local
@@ -18,11 +19,11 @@ export function render({model, el}) {
     button.onclick = () => {
       const hours = steps[button.textContent], from = Date.parse(`${field.value || model.local}Z`)
       if (hours) field.value = new Date(from + hours * 3600e3).toISOString().slice(0, 16)
-      model.send_msg({local: hours ? field.value : ""})
+      send({local: hours ? field.value : ""})
     }
   }
   // Not while a year is half typed.
-  field.onchange = () => field.value >= "1900" && field.value.length == 16 && model.send_msg({local: field.value})
+  field.onchange = () => field.value >= "1900" && field.value.length == 16 && send({local: field.value})
   model.on(["label", "local", "zone"], show)
   show()
 }

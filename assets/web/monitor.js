@@ -36,7 +36,8 @@ export function render({model, el}) {
     ["form", ".drop", "[type=file]", ".add", ".answer"].map((part) => el.querySelector(part))
   const fields = [...form.querySelectorAll("[name]")]
   form.variable.append(...Object.entries(model.variables).map(([name, text]) => new Option(text, name)))
-  let file = null, turn = 0
+  const send = sender(model)
+  let file = null
 
   const say = ({text, fault, show}) => {
     answer.hidden = !text
@@ -77,14 +78,13 @@ export function render({model, el}) {
     answer.hidden = true
     const reader = new FileReader()
     reader.onerror = () => say({text: "The file has changed or gone. Drop it again."})
-    reader.onload = () => model.send_msg({
+    reader.onload = () => send({
       ...Object.fromEntries(new FormData(form)),
       name: file.name,
       content: reader.result.slice(reader.result.lastIndexOf(",") + 1),
-      turn: ++turn,
     })
     reader.readAsDataURL(file)
   }
-  answer.querySelector("button").onclick = () => model.send_msg({show: true})
+  answer.querySelector("button").onclick = () => send({show: true})
   model.on("answer", () => say(model.answer))
 }

@@ -5,7 +5,8 @@ export function render({model, el}) {
   const one = (part) => el.querySelector(part), all = (part) => [...el.querySelectorAll(part)]
   const drafts = JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}")
   const standing = {}, opened = new Set()  // entries' numbers that the HTML may not have yet
-  let turn = 0, waiting = null, said = {}
+  const post = sender(model)
+  let waiting = null, said = {}
 
   const rows = () => all("tbody[data-seen]")
   const keyOf = (row) => JSON.stringify([row.dataset.date, row.dataset.area])
@@ -71,7 +72,7 @@ export function render({model, el}) {
   }
   const send = (message, more = {}) => {
     waiting = {...message, ...more}
-    model.request = {...message, turn: ++turn}
+    post(message)
     say({})
   }
   const issue = (chosen) => {
@@ -117,7 +118,7 @@ export function render({model, el}) {
   el.addEventListener("click", ({target}) => {
     const button = target.closest("button, [data-link]"), row = target.closest("tbody")
     const data = {...button?.dataset}
-    if ("link" in data) model.request = {link: data, turn: ++turn}
+    if ("link" in data) post({link: data})
     else if ("issue" in data) issue(data.issue ? rows().filter(isOpen) : [row])
     else if ("send" in data && (!data.sure || confirm(data.sure))) send(data)
     else if ("history" in data) {

@@ -39,6 +39,7 @@ export function render({model, el}) {
       <svg viewBox="0 0 24 24"><path d="M10 14a4 4 0 0 0 6 0l4-4a4.2 4.2 0 0 0-6-6l-1 1M14 10a4 4 0 0 0-6 0l-4 4a4.2 4.2 0 0 0 6 6l1-1"/></svg>
     </button><span aria-live="polite"></span>`
   const [palette, copy, status] = el.children
+  const send = sender(model)
   let fading
   const say = (text) => {
     status.textContent = text
@@ -48,7 +49,7 @@ export function render({model, el}) {
   const show = () => { palette.ariaPressed = model.assist }
   palette.onclick = () => {
     say(model.assist ? "Standard AQI colours" : "AQI colours for colour-vision deficiency")
-    model.send_msg({assist: !model.assist})
+    send({assist: !model.assist})
   }
   copy.onclick = async () => {
     const link = location.origin + location.pathname + (model.search || location.search) + zoom()

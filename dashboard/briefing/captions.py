@@ -37,11 +37,13 @@ def averaging(selection: Selection) -> str:
     if selection.statistic:
         name = STATISTICS[selection.statistic]
         return name if name.startswith("24") else f"daily {name}"
-    forecasts = selection.subject.forecasts
-    steps = set(np.diff(forecasts.axes["lead"])) if forecasts else set()
-    period = f"{steps.pop()} h" if len(steps) == 1 else "period"
-    stamps = {"start": "hourly mean", "end": f"over the {period} to the valid time"}
+    stamps = {"start": "hourly mean", "end": f"over the {_step(selection)} to the valid time"}
     return stamps.get(selection.variable.stamp, "instantaneous")
+
+
+def interval(selection: Selection) -> str:
+    """In short, what values that are not daily stand for. Rain over six hours is not hourly."""
+    return f"per {_step(selection)}" if selection.variable.stamp == "end" else "hourly"
 
 
 def quantity(selection: Selection) -> str:
@@ -133,3 +135,9 @@ def case_facts(selection: Selection, uses: Collection[str]) -> list[str]:
     what, *rest = (fact for fact in facts(selection, uses) if fact != method(selection))
     case = selection.case
     return [what, *([f"{case.name}: {dates(case.start, case.end)}"] if case else []), *rest]
+
+
+def _step(selection: Selection) -> str:
+    forecasts = selection.subject.forecasts
+    steps = set(np.diff(forecasts.axes["lead"])) if forecasts else set()
+    return f"{steps.pop()} h" if len(steps) == 1 else "period"

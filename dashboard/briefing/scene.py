@@ -61,7 +61,12 @@ class Scene:
         variable, scale = selection.variable, selection.workspace.aqi_scale
         changes = variable.difference(corrected, raw)
         values = palette.for_values(variable, scale, raw, corrected, look=selection.look)
-        return values, palette.for_differences(changes)
+        # The map of differences has the monitors too, which may be far off where little is changed.
+        observed = self.stations["observed"].where(~(self.stations["flag"] > 0))
+        pair = (selection.shown(each.values) for each in (observed, self.stations["raw"]))
+        missed = np.abs(variable.difference(*pair))
+        most = np.nanpercentile(missed, 90) if np.isfinite(missed).any() else 0
+        return values, palette.for_differences(changes, at_least=most)
 
 
 def scene_of(selection: Selection, progress: Progress) -> Scene:

@@ -19,7 +19,7 @@ from trueplume.dashboard.plots.look import LOOKS, PALETTES
 from trueplume.dashboard.selection import Selection, as_choice
 from trueplume.dashboard.state import SETTING, State
 from trueplume.engine.methods import as_text
-from trueplume.engine.pipeline import cases, shift
+from trueplume.engine.pipeline import cases, review, shift, story
 from trueplume.engine.pipeline.runs import Settings, Subject
 from trueplume.engine.pipeline.writers import staged
 from trueplume.engine.schema.errors import TrueplumeError, unknown
@@ -32,7 +32,7 @@ from trueplume.engine.workspace.folder import Location
 
 
 class Written(list[Path]):
-    remarks: Sequence[str] = ()  # what the briefing lacks and why, and whether it is stale
+    remarks: Sequence[str] = ()  # what the briefing lacks and why, and whether it is slow or stale
 
 
 def brief(
@@ -88,7 +88,8 @@ def brief(
         "moment" if case else "time": _time(usual, time),
         **_threshold(above, below),
     }
-    press = press_of(Selection(folder, choices), note, plot_here, part(progress, 0, 2))
+    selection = Selection(folder, choices)
+    press = press_of(selection, note, plot_here, part(progress, 0, 2))
     content: dict[Path, bytes] = {}
     for position, path in enumerate(paths):
         step = part(part(progress, 1, 2), position, len(paths))
@@ -100,7 +101,7 @@ def brief(
     for path in (path for path in paths if path.suffix.lower() == ".png"):
         _remove_older_slides(path, len(press.deck.slides))
     written = Written(content)
-    written.remarks = [f"Left out. {reason}" for reason in press.deck.omitted]
+    written.remarks = [f"Left out. {reason}" for reason in press.deck.omitted] + _slow(selection)
     fresh = shift.freshness(usual.subject, np.datetime64("now", "h"))
     if fresh.overdue and not (cycle or case or as_of):
         written.remarks.append(f"Stale: the newest cycle is {words.age(fresh.age)} old.")
@@ -125,6 +126,15 @@ def command_for(selection: Selection) -> str:
     given += [f"--set={name}={value}" for name, value in State.of(pinned).settings.items()]
     given += ["--daily"] * (asked.period == "daily")
     return "trueplume brief WORKSPACE --out brief.pdf " + shlex.join(given)
+
+
+def _slow(selection: Selection) -> list[str]:
+    if case := selection.case:
+        return review.slow_unless_stored(
+            [review.as_run(selection.on_time, case)], review.window_of(case)
+        )
+    lately = Period(selection.cycle - story.RECENT_DAYS * DAY, selection.cycle)
+    return review.slow_unless_stored([selection.on_time], lately)
 
 
 def _checked(workspace: Workspace, out: Location) -> Path:

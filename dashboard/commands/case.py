@@ -1,5 +1,6 @@
 """The commands of a case review."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -131,6 +132,8 @@ def review(
             source=source,
             progress=progress,
         )
+    for remark in found.remarks:
+        print(remark, file=sys.stderr)
     seen = found.happened
     label = ", on simulated data" * seen.subject.workspace.simulated
     tables = {

@@ -10,6 +10,7 @@ import numpy as np
 from bokeh.models import DatetimeAxis
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
+GREY = "#8A949E"  # in both themes
 GLYPH_FONT = {"value": FONT}  # a glyph takes plain text for the name of a column
 
 
@@ -28,9 +29,10 @@ class Look:
     assist: bool = False  # whether the AQI has its colours for colour-vision deficiency
 
     def colours(self, names: Sequence[str], corrected: str = "") -> dict[str, str]:
-        """Observed, raw and the chosen method keep their colours among any others."""
-        fixed = {"observed": self.ink, "raw": self.raw, corrected: self.corrected}
-        spare = cycle(self.others)
+        """Observed, raw, persistence and the chosen method keep their colours among any others."""
+        fixed = {"observed": self.ink, "raw": self.raw, "persistence": GREY}
+        fixed[corrected] = self.corrected
+        spare = cycle([each for each in self.others if each != GREY or "persistence" not in names])
         return {name: fixed.get(name) or next(spare) for name in names}
 
 
@@ -45,7 +47,7 @@ LOOKS = {
         raw="#D2690D",
         corrected="#1565C0",
         flagged="#D01C4B",
-        others=("#12917C", "#9350B9", "#8A949E", "#C9366F", "#8C7A10", "#38A9D6"),
+        others=("#12917C", "#9350B9", GREY, "#C9366F", "#8C7A10", "#38A9D6"),
     ),
     "dark": Look(
         ink="#E9EEF3",
@@ -57,7 +59,7 @@ LOOKS = {
         raw="#F5A04A",
         corrected="#5CAEFF",
         flagged="#FF6B8E",
-        others=("#3CCDB2", "#C392E6", "#8A949E", "#F279A8", "#CDBB4A", "#A5E1F7"),
+        others=("#3CCDB2", "#C392E6", GREY, "#F279A8", "#CDBB4A", "#A5E1F7"),
     ),
 }
 PALETTES = ("standard", "assist")

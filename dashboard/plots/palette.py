@@ -100,10 +100,12 @@ def for_values(
     return banded(levels, variable.colours)
 
 
-def for_differences(*differences: np.ndarray, colours: str = "RdBu_r") -> Palette:
+def for_differences(
+    *differences: np.ndarray, colours: str = "RdBu_r", at_least: float = 0
+) -> Palette:
     """Centred on zero, in steps of 1, 2 and 5, since smoke dwarfs all else."""
     (largest,) = _percentiles([np.abs(each) for each in differences], (99.8,))
-    top = np.clip(np.searchsorted(_ROUND, largest or 1), 5, len(_ROUND))
+    top = np.clip(np.searchsorted(_ROUND, max(largest, at_least) or 1), 5, len(_ROUND))
     return diverging(_ROUND[top - 5 : top], colours)
 
 

@@ -38,7 +38,7 @@ def chances(by_category: Mapping[str, float], scale: Scale, look: Look) -> Marku
         if chance > 0
     )
     part = '<span style="flex:{0:.3f};background:{1};color:{2}" title="{3}: {0:.0%}">{4}</span>'
-    return Markup('<div class="odds"><b>Chances</b>{}</div>').format(joined(part, parts))
+    return Markup('<div class="by-category"><b>Chances</b>{}</div>').format(joined(part, parts))
 
 
 def steps(

@@ -9,9 +9,11 @@ import pandas as pd
 from bokeh.models import HoverTool
 
 from trueplume.dashboard.plots.look import Look, chart
-from trueplume.dashboard.plots.timeline import time_ticks
+from trueplume.dashboard.plots.timeline import FEWEST_DAYS, time_ticks
+from trueplume.engine.schema.layout import DAY
 
 MOST_DOTS = 40  # a longer curve is clearer without them
+MOST_MONTH_LABELS = 5
 Axis = dict[str, Any]
 HOURS: Axis = {"xlabel": "Local standard hour", "xticks": list(range(0, 24, 3)), "xlim": (-1, 24)}
 LEADS: Axis = {"xlabel": "Lead (h)"}
@@ -47,10 +49,21 @@ def lines(
         dots = hv.Scatter((x, y, np.full(len(x), name), (few | alone) * 1.0), "x", _DOT)
         layers += [curve, dots.opts(color=colour, size=4.5, alpha="seen", tools=[hover])]
     values = np.append(table[list(colours)].to_numpy(float), [] if level is None else [level])
-    usual: dict[str, Any] = {"ylim": padded(values), "padding": 0.03} | (
-        {"xformatter": time_ticks()} if dated else {}
-    )
+    usual: dict[str, Any] = {"ylim": padded(values), "padding": 0.03}
+    if dated and len(x):
+        spare = max((FEWEST_DAYS * DAY - np.ptp(x)) / 2, np.ptp(x) * usual["padding"])
+        usual |= {"xformatter": time_ticks(), "xlim": (x.min() - spare, x.max() + spare)}
     return chart(layers, look, **usual | options)
+
+
+def months(
+    table: pd.DataFrame, colours: Mapping[str, str], look: Look, **options: Any
+) -> hv.Overlay:
+    """With a label for each of a few months, where a time axis would count days."""
+    first, last = table.index[[0, -1]] + pd.to_timedelta([-15, 15], "D")
+    ticks = table.index[:: -(-len(table) // MOST_MONTH_LABELS)].as_unit("ms").asi8.tolist()
+    options |= {"xticks": ticks, "xlim": (first, last), "xformatter": time_ticks("%b %Y")}
+    return lines(table, colours, look, **DATES | options)
 
 
 def ranked(

@@ -16,6 +16,8 @@ from trueplume.engine.schema.variables import Variable
 
 BANDS = {(0, 1): 0.1, (0.1, 0.9): 0.16, (0.25, 0.75): 0.24}  # quantiles, and opacity
 ARROWS = 32
+FEWEST_DAYS = 8  # on an axis of days, since a shorter one would get ticks for hours
+MARGIN = 0.13  # of the time axis, at its right, for the thresholds' names
 
 
 def time_ticks(days: str = "%d %b") -> DatetimeTickFormatter:
@@ -53,7 +55,11 @@ def timeline(
     def dots(values: np.ndarray, label: str = "", **style: object) -> hv.Scatter:
         return hv.Scatter((times, values), *dims, label=label).opts(**style)
 
-    layers = _thresholds(thresholds, times, bottom, top, look)
+    start, end = times[0] - step, max(times[-1], now) + step
+    start = min(start, end - FEWEST_DAYS * DAY) if sparse else start
+    crossed = {name: value for name, value in thresholds.items() if bottom < value < top}
+    end += (end - start) * MARGIN * bool(crossed)
+    layers = _thresholds(crossed, end, bottom, top, look)
     for name, colour, side in (("raw_fan", look.raw, -1), ("fan", look.corrected, 0)):
         if name in data:
             beside = side * ("fan" in data)
@@ -93,7 +99,7 @@ def timeline(
     return chart(
         layers,
         look,
-        xlim=(times[0] - step, max(times[-1], now) + step),
+        xlim=(start, end),
         ylim=(bottom, top),
         xlabel="",
         ylabel=words.heading(variable),
@@ -121,7 +127,11 @@ def _limits(data: xr.Dataset, variable: Variable) -> tuple[float, float]:
     values = np.concatenate([array.values.ravel() for array in arrays])
     low, high = np.nanmin(values), np.nanmax(values)
     low = min(low, 0) if variable.family != "normal" and low < high / 3 else low
-    span = float(high - low) or 1
+    least = (variable.family != "normal" and abs(high) / 5) or 1  # so that flat looks flat
+    if (span := float(high - low)) < least:
+        floor = -np.inf if variable.family == "normal" else min(low, 0)
+        low = max((low + high - least) / 2, floor)
+        high, span = low + least, least
     return low - span * 0.03, high + span * (0.16 if "wind_direction" in data else 0.06)
 
 
@@ -166,19 +176,17 @@ def _fan(
 
 
 def _thresholds(
-    thresholds: Mapping[str, float], times: np.ndarray, bottom: float, top: float, look: Look
+    thresholds: Mapping[str, float], end: np.datetime64, bottom: float, top: float, look: Look
 ) -> list[hv.Element]:
-    """Those in view, and not so near the foot that their names would pile up."""
-    shown, last = {}, bottom
-    for name, value in thresholds.items():
-        if last + (top - bottom) * 0.08 < value < top - (top - bottom) * 0.1:
-            shown[words.short(name)] = last = value
-    levels = np.array(list(shown.values()), float)
-    names = (np.repeat(times[:1], len(levels)), levels, np.array(list(shown), object))
+    """Each has a rule, and its name above that if there is room below the next."""
+    levels = np.array(list(thresholds.values()), float)
+    roomy = np.diff(levels, append=top) > (top - bottom) * 0.075
+    texts = np.array([f"{words.short(name)} " for name in thresholds], object)
+    names = (np.full(roomy.sum(), end), levels[roomy], texts[roomy])
     return [
         hv.HLines(levels, "value").opts(color=look.muted, line_width=0.7, alpha=0.7),
         hv.Labels(names, ["time", "value"], "name").opts(
-            text_align="left",
+            text_align="right",
             text_baseline="bottom",
             text_color=look.muted,
             text_font=GLYPH_FONT,

@@ -1,7 +1,6 @@
 """The briefing for what the page shows: one click builds it, and each file is one more."""
 
 import asyncio
-import logging
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
@@ -10,13 +9,11 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import panel as pn
 import param
-from panel.custom import JSComponent
 
 from trueplume.dashboard import briefing
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Cancelled
-from trueplume.dashboard.views.widgets import script
-from trueplume.engine.schema.errors import TrueplumeError
+from trueplume.dashboard.views.messages import Message, Sender, refusal, sending
 from trueplume.engine.schema.progress import Progress, part
 
 if TYPE_CHECKING:
@@ -25,15 +22,15 @@ if TYPE_CHECKING:
 TICK_SECONDS = 0.25
 
 
-class Briefing(JSComponent):
+class Briefing(Sender):
     """Each request from the browser has a turn. A later one stops it, and gets the answer."""
 
     ready = param.Boolean(False)
     fraction = param.Number(0)
-    _esm = script("briefing.js")
+    _esm = sending("briefing.js")
 
     def __init__(self) -> None:
-        super().__init__(margin=0, css_classes=["briefing"])
+        super().__init__(self._heed, "briefing")
         self._selection: Selection | None = None
         self._press: Press | None = None
         self._turn, self._done, self._one_at_a_time = 0, 0.0, asyncio.Lock()
@@ -41,14 +38,14 @@ class Briefing(JSComponent):
     def follow(self, selection: Selection) -> None:
         self._selection, self.ready = selection, True
 
-    def _handle_msg(self, data: Any) -> None:
+    def _heed(self, data: Message) -> None:
         self._turn = data["turn"]
         if "closed" in data:
             self._press = None
         if "note" in data or "file" in data:  # anything else only cancels
             pn.state.execute(partial(self._answer, data))
 
-    async def _answer(self, asked: dict[str, Any]) -> None:
+    async def _answer(self, asked: Message) -> None:
         def report(fraction: float) -> None:
             if asked["turn"] != self._turn:
                 raise Cancelled
@@ -67,11 +64,8 @@ class Briefing(JSComponent):
             answer = work.result()
         except Cancelled:
             return
-        except TrueplumeError as error:
-            answer = {"fault": str(error)}
-        except Exception:
-            logging.getLogger(__name__).exception("A briefing failed")
-            answer = {"fault": "The briefing failed. The server's log says why."}
+        except Exception as error:
+            answer = {"fault": refusal(error)}
         self._send_msg(answer | {"turn": asked["turn"]})
 
     def _build(self, note: str, loop: asyncio.AbstractEventLoop, progress: Progress) -> dict:

@@ -33,7 +33,7 @@ class Busy:
         finally:
             ticker.cancel()
             self._text.say("")
-            self.view.css_classes = ["busy"]
+            self.view.css_classes = ["box", "busy"]
 
     def _report(self, fraction: float) -> None:
         if self._stopped:
@@ -42,7 +42,7 @@ class Busy:
 
     async def _tick(self, what: str) -> None:
         await asyncio.sleep(PATIENCE_SECONDS)
-        self.view.css_classes = ["busy", "working"]
+        self.view.css_classes = ["box", "busy", "working"]
         while True:
             bar = Markup('{}…<progress value="{:.2f}"></progress>')
             self._text.say(bar.format(what, self._fraction))

@@ -2,12 +2,11 @@
 
 import numpy as np
 import param
-from panel.custom import JSComponent
 
 from trueplume.dashboard.plots.words import Clock
 from trueplume.dashboard.selection import as_choice
 from trueplume.dashboard.views.cards import Choose
-from trueplume.dashboard.views.widgets import script
+from trueplume.dashboard.views.messages import Message, Sender, sending
 from trueplume.engine.schema.layout import HOUR
 
 
@@ -19,12 +18,12 @@ def set_clock(choose: Choose, time: np.datetime64 | None) -> None:
         choose(as_of=as_choice(time), moment=as_choice(time - HOUR), cycle="", time="")
 
 
-class Banner(JSComponent):
+class Banner(Sender):
     label, local, zone = (param.String() for _ in range(3))
-    _esm = script("clock.js")
+    _esm = sending("clock.js")
 
     def __init__(self, choose: Choose) -> None:
-        super().__init__(margin=0, css_classes=["words", "as-of"], visible=False)
+        super().__init__(self._move, "words as-of", visible=False)
         self._choose, self._clock = choose, Clock()
 
     def mark(self, as_of: np.datetime64 | None, clock: Clock) -> None:
@@ -33,6 +32,6 @@ class Banner(JSComponent):
             local = np.datetime_as_string(as_of + clock.offset, "m")
             self.param.update(label=clock.label(as_of), local=str(local), zone=clock.name)
 
-    def _handle_msg(self, data: dict[str, str]) -> None:
+    def _move(self, data: Message) -> None:
         local = data["local"]
         set_clock(self._choose, np.datetime64(local, "s") - self._clock.offset if local else None)

@@ -1,12 +1,10 @@
 """The top of the page: the tabs, how fresh the data is, the colours, and the ways to share."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import param
 from markupsafe import Markup
-from panel.custom import JSComponent
 
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.plots.look import LOOKS
@@ -16,23 +14,20 @@ from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.state import search
 from trueplume.dashboard.views.briefing import Briefing
 from trueplume.dashboard.views.cards import Choose, Text, box
-from trueplume.dashboard.views.widgets import script, switch
+from trueplume.dashboard.views.messages import Sender, sending
+from trueplume.dashboard.views.widgets import switch
 from trueplume.engine.pipeline import shift
 
 _BRAND = Markup('<img src="web/logo.svg" alt=""><h1>Trueplume</h1>')
 
 
-class Share(JSComponent):
+class Share(Sender):
     search = param.String(doc="What reopens the view, also after the next cycle has come.")
     assist = param.Boolean(False)
-    _esm = script("share.js")
+    _esm = sending("share.js")
 
     def __init__(self, choose: Choose) -> None:
-        super().__init__(margin=0, css_classes=["share"])
-        self._choose = choose
-
-    def _handle_msg(self, data: Any) -> None:
-        self._choose(palette="assist" * bool(data["assist"]))
+        super().__init__(lambda sent: choose(palette="assist" * bool(sent["assist"])), "share")
 
 
 class Header:

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from markupsafe import Markup
 
+from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.briefing.scene import Scene, instants, nearest, scene_of
 from trueplume.dashboard.briefing.weather import Weather
 from trueplume.dashboard.plots import tables, words
@@ -56,7 +57,9 @@ class Maps(Card):
         self._atlas.lay_out(selection, data.canvas, stations["station"].values)
         self._atlas.colour_by((values, values, changes), unit)
 
-        what = STATISTICS[selection.statistic] if selection.statistic else "hourly"
+        what = (
+            STATISTICS[selection.statistic] if selection.statistic else captions.interval(selection)
+        )
         self._legends[0].say(tables.legend(values, f"{selection.variable.label}, {what} ({unit})"))
         self._legends[1].say(tables.legend(changes, unit))
         key = "● Observed (on the third map, less raw)"

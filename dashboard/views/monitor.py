@@ -1,20 +1,15 @@
 """The form that adds a temporary monitor's file."""
 
 import asyncio
-import logging
 import re
 from base64 import b64decode
-from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
-import panel as pn
 import param
 from markupsafe import Markup
-from panel.custom import JSComponent
 
 from trueplume.dashboard.views.cards import Choose, Text, box
-from trueplume.dashboard.views.widgets import script
+from trueplume.dashboard.views.messages import Message, Sender, refusal, sending
 from trueplume.engine.pipeline.monitor import MOST_BYTES, TOO_LARGE, add_monitor
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.variables import CATALOGUE
@@ -35,44 +30,36 @@ _HEADING = Markup("<h2>Add a temporary monitor{}</h2><p>Fill in what the file do
 _OPTION = re.compile(rf"--({'|'.join(FIELDS)})\b(?: [A-Z,]+\b(?![/-])| \w+=)?")
 
 
-class MonitorForm(JSComponent):
+class MonitorForm(Sender):
     variables = param.Dict({name: variable.label for name, variable in CATALOGUE.items()})
     most_bytes, too_large = param.Integer(MOST_BYTES), param.String(TOO_LARGE)
     answer = param.Dict({}, doc="`text`, and the fields at `fault` or else what to `show`.")
-    _esm = script("monitor.js")
-
-    def __init__(self, monitor: "Monitor") -> None:
-        super().__init__(margin=0, css_classes=["words", "adding"])
-        self._monitor = monitor
-
-    def _handle_msg(self, data: dict[str, Any]) -> None:
-        pn.state.execute(partial(self._monitor.receive, data))
+    _esm = sending("monitor.js")
 
 
 class Monitor:
     def __init__(self, choose: Choose) -> None:
-        self._choose, self._form, self._heading = choose, MonitorForm(self), Text("heading")
+        self._choose, self._heading = choose, Text("heading")
+        self._form = MonitorForm(self.receive, "words adding")
         self.view = box("card monitor", self._heading, self._form)
 
     def show(self, workspace: Workspace, label: Markup) -> None:
         self._workspace = workspace
         self._heading.say(_HEADING.format(label))
 
-    async def receive(self, sent: Mapping[str, Any]) -> None:
+    async def receive(self, sent: Message) -> None:
         if "show" in sent:
             shown = self._form.answer.get("show", {})
             return self._choose(tab="forecast", area="", method="", settings={}, units="", **shown)
         try:
             answer = await asyncio.to_thread(self._add, sent)
-        except TrueplumeError as error:
-            answer = {"text": _in_fields(str(error)), "fault": _OPTION.findall(str(error))}
-        except Exception:
-            logging.getLogger(__name__).exception("A dropped file failed")
-            answer = {"text": "That failed. The server's log says why.", "fault": []}
+        except Exception as error:
+            text = refusal(error)
+            answer = {"text": _in_fields(text), "fault": _OPTION.findall(text)}
         self._form.answer = answer | {"turn": sent.get("turn")}
         return self._choose()
 
-    def _add(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+    def _add(self, sent: Message) -> dict[str, Any]:
         typed = {name: str(sent.get(name, "")).strip()[:LONGEST_TEXT] for name in (*FIELDS, "name")}
         name, content = typed.pop("name"), b64decode(sent["content"])
         hints: dict[str, Any] = {k.replace("-", "_"): text for k, text in typed.items() if text}

@@ -3,19 +3,20 @@
 import pandas as pd
 import xarray as xr
 
-from trueplume.dashboard.briefing import stories
+from trueplume.dashboard.briefing import captions, stories
 from trueplume.dashboard.plots import words
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Chart
 from trueplume.engine.pipeline import story
 from trueplume.engine.schema.progress import Progress
 
+LONGEST_ID = 12
+
 
 def station_name(selection: Selection) -> str:
-    if selection.station is None:
-        return "Station"
-    name = selection.subject.stations.loc[selection.station, "name"]
-    return name if name == selection.station else f"{name} ({selection.station})"
+    """With its id, unless that would push the rest of a title out of its card."""
+    is_short = len(selection.station or "") <= LONGEST_ID
+    return (captions.station_and_id if is_short else captions.station)(selection) or "Station"
 
 
 class Series(Card):

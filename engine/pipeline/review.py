@@ -11,7 +11,8 @@ import pandas as pd
 import xarray as xr
 
 from trueplume.engine.diagnostics import episodes, episodes_scores
-from trueplume.engine.pipeline import areas, cases, days, results
+from trueplume.engine.methods.learner import Learner
+from trueplume.engine.pipeline import areas, cases, days, outlook, results
 from trueplume.engine.pipeline.runs import Run, Subject
 from trueplume.engine.pipeline.verify import corrected_methods
 from trueplume.engine.schema.errors import TrueplumeError
@@ -22,7 +23,7 @@ from trueplume.engine.schema.progress import Progress, part, silent
 from trueplume.engine.schema.units import spelling
 from trueplume.engine.schema.variables import Statistic, Variable, with_units
 from trueplume.engine.spatial.sphere import distance
-from trueplume.engine.workspace import Workspace, issued
+from trueplume.engine.workspace import Workspace
 from trueplume.engine.workspace.cases import Case
 
 MARGIN = 3 * DAY  # shown before and after a case
@@ -121,6 +122,7 @@ class Review:
     runs: xr.DataArray  # (method, station, cycle, lead)
     forecasts: xr.DataArray  # (method, station, time): from the latest run that was early enough
     verdicts: xr.Dataset  # see `episodes_scores.verdicts`
+    remarks: Sequence[str] = ()  # why it took long
 
     @classmethod
     def of(
@@ -199,7 +201,9 @@ def gather(
     subject = Subject.of(view, case.variable, source)
     happened = Happened.of(subject, case, units, daily=daily)
     named = [subject.latest_run(name) for name in methods]
-    return Review.of(happened, compared(subject, named, others=not named), days_ahead, progress)
+    runs = [as_run(run, case) for run in compared(subject, named, others=not named)]
+    found = Review.of(happened, runs, days_ahead, progress)
+    return replace(found, remarks=slow_unless_stored(runs, window_of(case)))
 
 
 def compared(subject: Subject, chosen: Sequence[Run] = (), *, others: bool = True) -> list[Run]:
@@ -212,6 +216,22 @@ def compared(subject: Subject, chosen: Sequence[Run] = (), *, others: bool = Tru
     runs.append(subject.run("persistence"))
     first = {run.label: run for run in reversed(runs)}
     return [first[label] for label in dict.fromkeys(run.label for run in runs)]
+
+
+def slow_unless_stored(runs: Sequence[Run], period: Period) -> list[str]:
+    """A remark for each run that has to be trained anew for some of the period's cycles."""
+
+    def lacks(run: Run) -> bool:
+        held = results.only_current(run, run.stored.read(period))
+        return bool(len(results.lacking(run, period, held)))
+
+    return [
+        f"{run.label} is not stored for all of these days, so it was trained just now. "
+        f"`trueplume correct` with --variable {run.variable.name} --method {run.method.name} "
+        "and the same settings would make this quick."
+        for run in runs
+        if isinstance(run.method, Learner) and lacks(run)
+    ]
 
 
 def as_run(run: Run, case: Case, *, without: bool = False) -> Run:
@@ -254,9 +274,8 @@ def _verdicts(happened: Happened, runs: xr.DataArray, days_ahead: int) -> xr.Dat
     if happened.case.threshold is not None or not workspace.aqi_scale.tables_for(subject.variable):
         return found  # an action day says nothing of another threshold
     calls: dict[np.datetime64, dict[str, float]] = defaultdict(dict)
-    for entry in issued.read(workspace.path, *np.datetime_as_string(dates[[0, -1]], "D").tolist()):
-        known = workspace.as_of is None or np.datetime64(entry.time) <= workspace.as_of
-        if known and not entry.clashed:
+    for entry in outlook.entries(workspace, *np.datetime_as_string(dates[[0, -1]], "D").tolist()):
+        if not entry.clashed:
             calls[np.datetime64(entry.date, "s")][entry.area] = float(entry.action_day)
     return episodes_scores.with_issued(found, pd.DataFrame(calls), happened.threshold)
 

@@ -14,6 +14,7 @@ from matplotlib.text import Text
 from PIL import Image
 from support import command_line, make_data
 
+from trueplume import engine
 from trueplume.dashboard.briefing import brief, command_for, plot_here, press_of
 from trueplume.dashboard.briefing.files import Press
 from trueplume.dashboard.selection import Selection
@@ -207,3 +208,15 @@ def test_a_choice_that_does_not_fit_is_refused(smoky, tmp_path, options, message
     with pytest.raises(TrueplumeError, match=re.escape(message)):
         brief(smoky, **options | {"out": tmp_path / options.get("out", "b.png")})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_method_that_had_to_be_trained_names_the_cure(tmp_path):
+    workspace = wildfire.workspace(tmp_path / "ws")
+
+    def advice():
+        written = brief(workspace.path, tmp_path / "a.csv", **CYCLE | {"method": "blend"})
+        return [remark for remark in written.remarks if "trueplume correct" in remark]
+
+    assert "--variable pm25 --method blend" in advice()[0]
+    engine.correct(workspace.path, "pm25", "blend")
+    assert not advice()

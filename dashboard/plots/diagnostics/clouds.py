@@ -11,21 +11,9 @@ from bokeh.models import HoverTool
 from trueplume.dashboard.plots import palette, scores
 from trueplume.dashboard.plots.look import Look, chart
 from trueplume.dashboard.plots.palette import Palette
-from trueplume.dashboard.plots.timeline import time_ticks
 from trueplume.engine.schema.variables import Variable
 
 MOST_CASES = 3000
-MOST_MONTH_LABELS = 5
-
-
-def months(
-    table: pd.DataFrame, colours: Mapping[str, str], look: Look, **options: Any
-) -> hv.Overlay:
-    """With a label for each of a few months, where a time axis would count days."""
-    first, last = table.index[[0, -1]] + pd.to_timedelta([-15, 15], "D")
-    ticks = table.index[:: -(-len(table) // MOST_MONTH_LABELS)].as_unit("ms").asi8.tolist()
-    options |= {"xticks": ticks, "xlim": (first, last), "xformatter": time_ticks("%b %Y")}
-    return scores.lines(table, colours, look, **scores.DATES | options)
 
 
 def named(

@@ -45,7 +45,7 @@ def cards(choose: Choose) -> list[Card]:
 
 
 def legend(selection: Selection, seen: Happened) -> Markup:
-    what = STATISTICS[seen.statistic] if seen.statistic else "hourly"
+    what = STATISTICS[seen.statistic] if seen.statistic else captions.interval(selection)
     title = f"{seen.variable.label}, {what} ({printed(selection.units)})"
     return tables.legend(colours_of(selection, seen), title)
 

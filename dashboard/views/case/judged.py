@@ -9,7 +9,7 @@ from trueplume.dashboard.plots.case import forecasts as plots
 from trueplume.dashboard.plots.case import wording
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Chart, Choose, Text, box
-from trueplume.dashboard.views.case.base import JUDGED, CaseCard, colours
+from trueplume.dashboard.views.case.base import JUDGED, CaseCard, colours, days_ahead
 from trueplume.dashboard.views.station import station_name
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline.review import Review
@@ -204,5 +204,7 @@ class Verdicts(CaseCard):
         notes = [f"Whether an area's highest monitor reached a {level}", "grey is rightly quiet"]
         if (count := data.verdicts.sizes["area"]) > plots.MOST_AREAS:
             notes.append(f"{plots.MOST_AREAS} of {count} areas are drawn, and all are counted")
+        if selection.makes_days and not days_ahead(selection):
+            notes.append("a day's hours before its latest run are observed ones")
         notes += ["issued is the action-day tick, for any pollutant"] * ("issued" in names)
         self.head(selection, " · ".join(notes))

@@ -4,14 +4,11 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-import panel as pn
 import param
 from markupsafe import Markup
-from panel.custom import JSComponent
 
 from trueplume.dashboard import reviewing
 from trueplume.dashboard.plots import words
@@ -19,7 +16,7 @@ from trueplume.dashboard.plots.case import wording
 from trueplume.dashboard.plots.tables import joined
 from trueplume.dashboard.selection import Selection
 from trueplume.dashboard.views.cards import Card, Choose
-from trueplume.dashboard.views.widgets import script
+from trueplume.dashboard.views.messages import Message, Sender, refusal, sending
 from trueplume.engine.aqi.daily import STATISTICS
 from trueplume.engine.pipeline import cases
 from trueplume.engine.schema.errors import TrueplumeError
@@ -32,18 +29,11 @@ MOST_EPISODES = 30
 _ITEM = '<button data-open="{0}" aria-current="{1}"><b>{2}</b><small>{3}</small></button>'
 
 
-class ShelfView(JSComponent):
+class ShelfView(Sender):
     html = param.String()
     longest = param.List([cases.LONGEST_NAME, cases.LONGEST_NOTES])
     form = param.Dict({}, doc="With `values` it opens, with a `fault` it stays, and else closes.")
-    _esm = script("case.js")
-
-    def __init__(self, shelf: "Shelf") -> None:
-        super().__init__(margin=0, css_classes=["words", "case-list"])
-        self._shelf = shelf
-
-    def _handle_msg(self, data: dict[str, Any]) -> None:
-        pn.state.execute(partial(self._shelf.receive, data))
+    _esm = sending("case.js")
 
 
 class Shelf(Card):
@@ -51,7 +41,7 @@ class Shelf(Card):
     pictured = False
 
     def __init__(self, choose: Choose) -> None:
-        self._choose, self._list = choose, ShelfView(self)
+        self._choose, self._list = choose, ShelfView(self.receive, "words case-list")
         super().__init__("shelf", self._list)
 
     def load(self, selection: Selection, progress: Progress) -> Markup:
@@ -79,7 +69,7 @@ class Shelf(Card):
     def draw(self, selection: Selection, data: Markup) -> None:
         self._selection, self._list.html = selection, str(data)
 
-    async def receive(self, sent: Mapping[str, Any]) -> None:
+    async def receive(self, sent: Message) -> None:
         answer: dict[str, Any] = {}
         try:
             if "open" in sent:
@@ -93,8 +83,8 @@ class Shelf(Card):
             elif self._was:
                 await asyncio.to_thread(self._selection.workspace.cases.delete, self._was.name)
                 self._open("")
-        except TrueplumeError as error:
-            answer = {"fault": str(error)}
+        except Exception as error:
+            answer = {"fault": refusal(error)}
         self._list.form = answer | {"turn": sent["turn"]}
 
     def _open(self, name: str, *, stay: bool = False) -> None:

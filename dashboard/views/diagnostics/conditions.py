@@ -39,7 +39,7 @@ class Agreement(base.AtStation):
         parts = {part: title for part, title in _HOURS.items() if f"corrected{part}" in data}
         self.show(
             [
-                clouds.months(
+                scores.months(
                     base.labelled(selection, data, f"{{}}{part}"),
                     base.colours(selection),
                     selection.look,

@@ -1,11 +1,8 @@
 """Where correction can and cannot be expected to help."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import param
-from panel.custom import JSComponent
 
 from trueplume.dashboard.briefing.scene import canvas_of
 from trueplume.dashboard.plots import tables
@@ -15,6 +12,7 @@ from trueplume.dashboard.selection import Selection, one_of
 from trueplume.dashboard.views.atlas import Atlas
 from trueplume.dashboard.views.cards import Card, Choose, Text
 from trueplume.dashboard.views.diagnostics import base
+from trueplume.dashboard.views.messages import Message, Sender, sending
 from trueplume.dashboard.views.verification.base import Charts, described
 from trueplume.engine.schema.errors import TrueplumeError
 from trueplume.engine.schema.progress import Progress
@@ -64,29 +62,15 @@ class OutlookMap(Card):
         self._atlas.ring(selection.station)
 
 
-class Rows(JSComponent):
-    """A table that reports the `data-sort` or `data-station` under a click."""
-
+class Rows(Sender):
     html, chosen = param.String(), param.String()
-    _esm = """export function render({model, el}) {
-      const mark = () => [...el.querySelectorAll("[data-station]")].filter(
-        (row) => row.classList.toggle("chosen", row.dataset.station === model.chosen))[0]
-      const show = () => { el.innerHTML = model.html; el.scrollTop = 0; mark() }
-      model.on("html", show)
-      model.on("chosen", () => mark()?.scrollIntoView({block: "nearest"}))
-      el.onclick = ({target}) => {
-        const clicked = target.closest("[data-sort], [data-station]")
-        if (clicked) model.send_msg({...clicked.dataset})
-      }
-      show()
-    }"""
+    _esm = sending("rows.js")
 
     def __init__(self, choose: Choose) -> None:
-        super().__init__(margin=0, css_classes=["words", "rows"])
-        self._choose = choose
+        def follow(sent: Message) -> None:
+            choose(**{name: str(sent[name]) for name in ("sort", "station") if name in sent})
 
-    def _handle_msg(self, data: Any) -> None:
-        self._choose(**{name: str(data[name]) for name in ("sort", "station") if name in data})
+        super().__init__(follow, "words rows")
 
 
 class Ranking(Card):

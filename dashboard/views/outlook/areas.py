@@ -10,6 +10,7 @@ import numpy as np
 
 from trueplume.dashboard.plots.locator import Locator
 from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.messages import Message
 from trueplume.dashboard.views.monitor import _position
 from trueplume.dashboard.views.outlook import base
 from trueplume.engine.pipeline import areas
@@ -57,14 +58,14 @@ class Areas(base.Desk):
         self.head(selection, note)
         self.sheet.html = str(html)
 
-    def act(self, sent: base.Message) -> dict[str, Any]:
+    def act(self, sent: Message) -> dict[str, Any]:
         try:
             return {"text": self._change(sent)}
         except TrueplumeError as error:
             text = re.sub("|".join(_FIELDS), lambda found: _FIELDS[found[0]], str(error))
             raise TrueplumeError(text) from None
 
-    def _change(self, sent: base.Message) -> str:
+    def _change(self, sent: Message) -> str:
         workspace, name = self._workspace, str(sent.get("name", ""))
         if "remove" in sent:
             areas.areas(workspace, remove=[str(sent["remove"])])

@@ -1,21 +1,14 @@
 """What the outlook's cards share: a sheet of HTML that can answer back."""
 
 import asyncio
-import logging
-from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import jinja2
-import panel as pn
 import param
-from panel.custom import JSComponent
 
 from trueplume.dashboard.views.cards import Card, Choose
+from trueplume.dashboard.views.messages import Message, Sender, refusal, sending
 from trueplume.dashboard.views.widgets import script
-from trueplume.engine.schema.errors import TrueplumeError
-
-Message = Mapping[str, Any]
 
 _environment = jinja2.Environment(
     autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
@@ -23,22 +16,16 @@ _environment = jinja2.Environment(
 MACROS: Any = _environment.from_string(script("outlook.html")).module
 
 
-class Sheet(JSComponent):
-    html = param.String()
-    # Not `send_msg`, which fails in the first component of a class that joins an open page.
-    request, answer = param.Dict({}), param.Dict({})
-    _esm = script("outlook.js")
-
-    def __init__(self, receive: Callable) -> None:
-        super().__init__(margin=0, css_classes=["words", "sheet"])
-        self.param.watch(lambda event: pn.state.execute(partial(receive, event.new)), "request")
+class Sheet(Sender):
+    html, answer = param.String(), param.Dict({})
+    _esm = sending("outlook.js")
 
 
 class Desk(Card):
     """A card that is one sheet. A link in it is followed, and anything else is for `act`."""
 
     def __init__(self, choose: Choose) -> None:
-        self.choose, self.sheet = choose, Sheet(self.receive)
+        self.choose, self.sheet = choose, Sheet(self.receive, "words sheet")
         super().__init__("shift", self.sheet)
 
     def act(self, sent: Message) -> dict[str, Any]:
@@ -53,10 +40,7 @@ class Desk(Card):
             return self.follow(sent["link"])
         try:
             answer = await asyncio.to_thread(self.act, sent)
-        except TrueplumeError as error:
-            answer = {"text": str(error), "refused": True}
-        except Exception:
-            logging.getLogger(__name__).exception("Saving failed")
-            answer = {"text": "That failed. The server's log says why.", "refused": True}
+        except Exception as error:
+            answer = {"text": refusal(error), "refused": True}
         self.sheet.answer = answer | {"turn": sent.get("turn")}
         return None if "file" in answer else self.choose()

@@ -9,6 +9,7 @@ import pandas as pd
 from trueplume.dashboard.briefing import outlooks
 from trueplume.dashboard.plots import outlook as plots
 from trueplume.dashboard.selection import Selection
+from trueplume.dashboard.views.messages import Message
 from trueplume.dashboard.views.outlook import base
 from trueplume.engine.pipeline import issued, outlook
 from trueplume.engine.pipeline.stations import some_of
@@ -49,7 +50,7 @@ class Form(base.Desk):
         self.head(selection, f"Guidance: {subtitle}")
         self.sheet.html = str(html)
 
-    def act(self, sent: base.Message) -> dict[str, Any]:
+    def act(self, sent: Message) -> dict[str, Any]:
         drafts = [
             issued.Draft(
                 **{name: str(each[name]) for name in ("area", "date", "category", "note")},

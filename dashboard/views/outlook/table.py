@@ -11,6 +11,7 @@ from trueplume.dashboard.briefing import outlooks
 from trueplume.dashboard.plots.locator import Locator
 from trueplume.dashboard.plots.outlook import Badge, Board, describe
 from trueplume.dashboard.selection import Selection, as_choice
+from trueplume.dashboard.views.messages import Message
 from trueplume.dashboard.views.outlook import base
 from trueplume.engine import methods
 from trueplume.engine.pipeline import areas, outlook
@@ -61,11 +62,11 @@ class Table(base.Desk):
     def picture_facts(self, selection: Selection) -> list[str]:
         return [self._board.title, self._board.subtitle]
 
-    def act(self, sent: base.Message) -> dict:
+    def act(self, sent: Message) -> dict:
         name = f"outlook-{np.datetime_as_string(self._table.attrs['cycle'], 'h')}Z.csv"
         return {"text": "", "file": name, "content": outlook.as_csv(self._table)}
 
-    def follow(self, link: base.Message) -> None:
+    def follow(self, link: Message) -> None:
         """A cell leads to its monitor at its worst hour, and current conditions to theirs."""
         own = self._table[self._table["area"] == link.get("area")]
         if not len(own):

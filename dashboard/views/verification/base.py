@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from trueplume.dashboard.briefing import captions
 from trueplume.dashboard.briefing.captions import scored_dates as dates
 from trueplume.dashboard.plots import tables, words
 from trueplume.dashboard.plots.look import hidden_legend
@@ -129,7 +130,7 @@ def colours(selection: Selection, names: Sequence[str]) -> dict[str, str]:
 
 def described(selection: Selection, statistic: Statistic | None = None) -> str:
     statistic = statistic or selection.statistic
-    what = f"daily {STATISTICS[statistic]}" if statistic else "hourly"
+    what = f"daily {STATISTICS[statistic]}" if statistic else captions.interval(selection)
     return f"{selection.variable.label}, {what}, {selection.area or 'all stations'}"
 
 

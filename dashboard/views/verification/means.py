@@ -85,9 +85,10 @@ class BiasPair(base.Charts):
         colours = selection.look.colours(data["line"].unique())
         limits = scores.padded(pd.concat([data["bias"], pd.Series([0.0])]).to_numpy())
         axis = scores.HOURS if "hour" in data else scores.DATES
+        draw = scores.lines if "hour" in data else scores.months
         self.show(
             [
-                scores.lines(
+                draw(
                     data[data["method"] == name].pivot(index="x", columns="line", values="bias"),
                     colours,
                     selection.look,

@@ -60,7 +60,8 @@ class ScoreBy(base.Charts):
             table.index = pd.to_datetime(table.index) if by == "month" else table.index
             axis = {"lead": scores.LEADS, "hour": scores.HOURS}.get(by, scores.DATES)
             level = SCORES[name].best if name in {"bias", "sd_ratio"} else None
-            plot = scores.lines(table, colours, look, level=level, ylabel=heading, **axis, **common)
+            draw = scores.months if by == "month" else scores.lines
+            plot = draw(table, colours, look, level=level, ylabel=heading, **axis, **common)
         else:
             if by == "station":
                 table.index = selection.subject.stations.loc[table.index, "name"].str[:20]
