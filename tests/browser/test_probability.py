@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from trueplume import engine
 
-RAIN = "?source=ensemble&variable=precipitation"
+RAIN = "?source=ensemble&variable=precipitation&method=bma"
 
 
 def test_a_typed_threshold_changes_the_chances_and_stays_in_the_link(visit, site):
@@ -30,7 +30,7 @@ def test_gop_shows_its_variogram_and_other_fields_for_other_members(visit, site)
 
 
 def test_the_probabilistic_scores_are_those_of_verify(visit, site, small_example):
-    visitor = visit(f"{site}{RAIN}&tab=verification&section=crps&method=bma&compare=raw")
+    visitor = visit(f"{site}{RAIN}&tab=verification&section=crps&compare=raw")
     expected = engine.verify(small_example, "precipitation", ["raw", "bma"], source="ensemble")
     cells = visitor.page.locator(".scores tbody td:nth-child(2)").all_inner_texts()
     assert [text.split()[0] for text in cells] == [f"{crps:.2f}" for crps in expected["crps"]]
