@@ -9,7 +9,7 @@ from contourpy import contour_generator
 
 from trueplume.engine.demo import domain
 from trueplume.engine.demo.transport import FIRES, burning
-from trueplume.engine.schema.delivery import Layer
+from trueplume.engine.schema.delivery import LAYERS, Layer
 from trueplume.engine.schema.layout import HOUR, from_hours
 
 PASSES = (15, 18, 21)  # UTC hours: smoke shows only by day
@@ -33,17 +33,20 @@ def plumes(smoke: np.ndarray, hours: np.ndarray) -> list[dict]:
 
 
 def layers(seen: list[dict], hours: np.ndarray) -> list[Layer]:
-    """Those plumes and the fires, for each day that has any."""
+    """Those plumes and the fires, for every day: a day without a table would be a gap."""
     rng, rows = np.random.default_rng(0), []  # its own, so that the air does not depend on it
     for fire in FIRES:
         for hour, strength in zip(hours[::6], burning(fire, hours[::6]), strict=True):
             for north, east in rng.normal(0, 0.09, (int(np.ceil(strength / 120)), 2)):
                 place = {"lat": fire.lat + north, "lon": fire.lon + east}
                 rows.append({**place, "time": from_hours(hour)[()], "power": strength})
-    return _by_day("fires", rows, "time") + _by_day("plumes", seen, "start")
+    days = np.unique(from_hours(hours).astype("datetime64[D]"))
+    return _by_day("fires", rows, "time", days) + _by_day("plumes", seen, "start", days)
 
 
-def _by_day(kind: Literal["fires", "plumes"], rows: list[dict], stamp: str) -> list[Layer]:
-    table = pd.DataFrame(rows)
-    days = table.groupby(table[stamp].dt.date) if rows else ()
-    return [Layer(kind, np.datetime64(day, "D"), own) for day, own in days]
+def _by_day(
+    kind: Literal["fires", "plumes"], rows: list[dict], stamp: str, days: np.ndarray
+) -> list[Layer]:
+    table = pd.DataFrame(rows, columns=[*LAYERS[kind]]).astype(LAYERS[kind])
+    dates = table[stamp].to_numpy().astype("datetime64[D]")
+    return [Layer(kind, day, table[dates == day]) for day in days]
