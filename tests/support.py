@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -61,8 +62,12 @@ def grid(name, cycle, leads, values, **options):
 
 def deliver(path, **parts):
     """Store `stations`, `observations`, `forecasts` or `grids`, and return the workspace."""
+    is_new = not Path(path, "trueplume.toml").exists()
     workspace, source = Workspace.create(path), parts.pop("source", "model")
-    store(workspace, [Delivery(Account("test", "forecasts"), **parts)], source)
+    if is_new:  # or the default method's daily fits would take most of the tests' time
+        with Path(path, "trueplume.toml").open("a") as config:
+            config.write("[methods.blend]\nrefit_days = 64\n")
+    store(workspace, [Delivery(Account("test", "stations"), **parts)], source)
     return workspace
 
 

@@ -12,6 +12,8 @@ from bokeh.document import Document
 from trueplume.dashboard.app import Page
 from trueplume.dashboard.views.cards import Text
 
+# Chromium would call its maker's hosts by itself.
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 PATIENCE = 120_000  # ms: the first page of a fresh install compiles the kernels
 _MAPS = """[...Bokeh.documents[0].all_models].filter(
     (m) => m.type == "Figure" && m.tags.length == 4 && Bokeh.index.find_one(m))"""

@@ -17,7 +17,7 @@ from trueplume.engine.workspace.folder import CONFIG
 
 METHODS = ("running-mean", "kfan")
 # The default method takes seconds a fit, so the example asks less of it, for the last weeks only.
-BLEND_DAYS, BLEND_SETTINGS = 35, "\n[methods.blend]\ncases = 15000\nrefit_days = 48\n"
+BLEND_DAYS, BLEND_SETTINGS = 35, "\n[methods.blend]\ncases = 15000\nrefit_days = 64\n"
 ENSEMBLE, REFORECAST = "ensemble", "ensemble-reforecast"  # the weather's sources
 
 

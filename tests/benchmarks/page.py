@@ -18,9 +18,9 @@ from run import SHARED
 from trueplume.engine import correct, diagnose, example, ingest
 
 sys.path.append(str(Path(__file__).parents[1]))
-from visiting import Visitor, serving
+from visiting import OFFLINE, Visitor, serving
 
-VISITS = 5  # each to a station that the server has not shown yet
+VISITS = 3  # each to a station that the server has not shown yet
 DIAGNOSTICS = ("Diagnostics", "Timing", "Season and weather", "Rhythm and skill", "Where it helps")
 waits = defaultdict(list)
 
@@ -39,13 +39,16 @@ def shift(visitor, number):
     place = visitor.where(visitor.layers("tip0")[0][-9 - 20 * number])
     with timing("A click on a station"), visitor.changing() as page:
         page.mouse.click(*place)
+    for name in ("Outlook", "Case", "Probability", "Verification", "CRPS"):
+        with timing(name):
+            visitor.press(name)
+    visitor.press("Forecast")
+    with visitor.changing() as page:
+        page.get_by_label("Method", exact=True).select_option("kfan")
     page.get_by_role("button", name="Settings").click()
     page.get_by_label("Analogs", exact=True).fill(str(4 + number))
     with timing("Changed analog settings"):
         visitor.press("Apply")
-    for name in ("Probability", "Verification", "CRPS"):
-        with timing(name):
-            visitor.press(name)
 
 
 def diagnosis(visitor, number):
@@ -71,7 +74,9 @@ if __name__ == "__main__":
         ingest(france, sorted((SHARED / "data/ozone-france").iterdir()))
         correct(france, "o3", "kfan", start="2016-01-01")
         fullest = diagnose(france, "o3", "kfan").stations["n"].nlargest(VISITS).index
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[OFFLINE]
+        )
         visit(browser, "example", example().path, example().stations().index[:VISITS], shift)
         visit(browser, "France", france, fullest, diagnosis)
     print("| Wait | First | Median |\n|---|---|---|")

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from visiting import PATIENCE, Visitor, serving
+from visiting import OFFLINE, PATIENCE, Visitor, serving
 
 expect.set_options(timeout=PATIENCE)
 
@@ -16,9 +16,7 @@ def browser():
     if path is None:
         pytest.skip("no Chromium or Chrome on the PATH")
     with sync_playwright() as playwright:
-        # Chromium would call its maker's hosts by itself.
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=path, args=[offline])
+        yield playwright.chromium.launch(executable_path=path, args=[OFFLINE])
 
 
 @pytest.fixture(scope="session")

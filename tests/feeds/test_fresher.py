@@ -117,5 +117,5 @@ def test_a_method_that_fits_gives_what_the_same_cutoff_gives(tmp_path):
     run = fresher.find(subject.latest_run("blend"))
     plain = results.values(subject.run("blend", {"cutoff": 2}), run.newest)
     np.testing.assert_allclose(results.values(run, run.newest), plain, 1e-5)
-    earlier = Period(DATA.cycles[-6], DATA.cycles[-5])
+    earlier = Period(DATA.cycles[-12], DATA.cycles[-11])
     assert fits.load(run, earlier).equals(fits.load(run.on_time, earlier))

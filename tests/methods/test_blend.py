@@ -149,9 +149,9 @@ def test_weather_that_the_model_mishandles_is_used():
 
 def test_a_predictor_far_beyond_its_training_does_not_run_wild():
     truth = air(40)
-    smoke = truth / 1000
-    smoke[:, -48:] = 500
-    value = blend(task_of(truth, skilful(air(40, seed=5)), smoke=smoke))
+    rain = truth / 1000
+    rain[:, -48:] = 500
+    value = blend(task_of(truth, skilful(air(40, seed=5)), precipitation=rain))
     assert 4 < value.mean() < truth.max()
 
 

@@ -1,6 +1,7 @@
 """What holds for every method in the registry."""
 
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,7 @@ from trueplume.engine import Workspace, correct, methods
 from trueplume.engine.methods import METHODS
 from trueplume.engine.methods.baselines import RunningMean
 from trueplume.engine.methods.day_by_day import Days
+from trueplume.engine.methods.learner import Learner
 from trueplume.engine.pipeline import results
 from trueplume.engine.pipeline.runs import Subject
 from trueplume.engine.schema.layout import DAY, HOUR
@@ -53,6 +55,8 @@ def suitable_kinds(name):
 def output(method, data):
     """All that a method gives for the cycle `ISSUED`, when it is asked for later ones too."""
     task = data.task(0 if method.resumes else np.searchsorted(data.cycles, ISSUED - DAY))
+    if isinstance(method, Learner):
+        task = replace(task, fit=method.fit_for(task))
     result = method.correct(task)
     tables = list(result.values())
     if (spread := method.distribution(task, result)) is not None:

@@ -62,7 +62,7 @@ class Blend(Learner):
         16,
         bounds=(1, 64),
         label="Days between fits",
-        doc="How often to train anew. A short history is fitted more often, at first daily.",
+        doc="How often to train anew. A short history is fitted up to 16 times as often.",
         precedence=3,
     )
     fireworks = Holidays(
@@ -98,8 +98,7 @@ class Blend(Learner):
         day = to_hours(cycles) // 24
         history = day - day[np.searchsorted(day, day - MATURE_DAYS)]
         doublings = np.log2(np.maximum(history / FITS_IN_A_HISTORY, 1)).astype(int)
-        step = np.minimum(2**doublings, self.refit_days)
-        step[history >= FITS_IN_A_HISTORY * 16] = self.refit_days
+        step = np.maximum((self.refit_days * np.minimum(2**doublings / 16, 1)).astype(int), 1)
         renewed = np.ones(len(cycles), bool)
         renewed[1:] = day[1:] // step[1:] > day[:-1] // step[1:]
         return cycles[renewed][np.cumsum(renewed) - 1]
