@@ -62,11 +62,12 @@ def grid(name, cycle, leads, values, **options):
 
 def deliver(path, **parts):
     """Store `stations`, `observations`, `forecasts` or `grids`, and return the workspace."""
-    is_new = not Path(path, "trueplume.toml").exists()
+    config, seldom = Path(path, "trueplume.toml"), "methods.blend.refit_days = 64\n"
+    is_new = not config.exists()
     workspace, source = Workspace.create(path), parts.pop("source", "model")
     if is_new:  # or the default method's daily fits would take most of the tests' time
-        with Path(path, "trueplume.toml").open("a") as config:
-            config.write("[methods.blend]\nrefit_days = 64\n")
+        with workspace.writing() as batch:
+            batch.stage(config).write_text(config.read_text().removesuffix(seldom) + seldom)
     store(workspace, [Delivery(Account("test", "stations"), **parts)], source)
     return workspace
 

@@ -20,7 +20,7 @@ from trueplume.engine import correct, diagnose, example, ingest
 sys.path.append(str(Path(__file__).parents[1]))
 from visiting import OFFLINE, Visitor, serving
 
-VISITS = 3  # each to a station that the server has not shown yet
+VISITS = 5  # each to a station that the server has not shown yet
 DIAGNOSTICS = ("Diagnostics", "Timing", "Season and weather", "Rhythm and skill", "Where it helps")
 waits = defaultdict(list)
 
@@ -39,16 +39,13 @@ def shift(visitor, number):
     place = visitor.where(visitor.layers("tip0")[0][-9 - 20 * number])
     with timing("A click on a station"), visitor.changing() as page:
         page.mouse.click(*place)
-    for name in ("Outlook", "Case", "Probability", "Verification", "CRPS"):
-        with timing(name):
-            visitor.press(name)
-    visitor.press("Forecast")
-    with visitor.changing() as page:
-        page.get_by_label("Method", exact=True).select_option("kfan")
     page.get_by_role("button", name="Settings").click()
     page.get_by_label("Analogs", exact=True).fill(str(4 + number))
     with timing("Changed analog settings"):
         visitor.press("Apply")
+    for name in ("Probability", "Verification", "CRPS"):
+        with timing(name):
+            visitor.press(name)
 
 
 def diagnosis(visitor, number):
@@ -63,7 +60,7 @@ def visit(browser, title, workspace, stations, tour):
         for number, station in enumerate(stations):
             with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
                 start = time.perf_counter() if number else start
-                visitor = Visitor(context.new_page(), f"{url}?station={station}")
+                visitor = Visitor(context.new_page(), f"{url}?method=kfan&station={station}")
                 opening = "A further visitor" if number else "From `serve` to the first page"
                 waits[f"{opening}, {title}"].append(time.perf_counter() - start)
                 tour(visitor, number)

@@ -136,7 +136,7 @@ def test_a_users_text_stays_text(visit, tmp_path):
 def test_real_grids_lie_under_their_stations(visit, shared, tmp_path):
     engine.ingest(tmp_path, sorted((shared / "data" / "pm25-atlanta-daily").iterdir()))
     with serving(tmp_path) as url:
-        visitor = visit(url)
+        visitor = visit(f"{url}?method=kfan")
         with visitor.changing() as page:
             page.get_by_role("link", name="Open the nearest").click()
         raw, corrected, _ = visitor.layers("image")

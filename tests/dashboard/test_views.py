@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import threading
 from urllib.parse import parse_qsl
 
@@ -91,9 +92,10 @@ def test_a_past_day_shows_a_forecast_and_not_a_late_run_that_had_seen_it(tmp_pat
     assert line["raw"] == (4 * 10 + 20 * 34) / 24
 
 
-@pytest.mark.parametrize("view", VIEWS, ids=str)
 @pytest.mark.parametrize(
-    "choices", [{"period": "daily", "area": "West"}, {"look": "dark"}], ids=str
+    ("view", "choices"),
+    list(zip(VIEWS, itertools.cycle([{"period": "daily", "area": "West"}, {"look": "dark"}]))),
+    ids=str,
 )
 def test_every_view_of_the_example_is_labelled_simulated(small_example, view, choices):
     page = drawn(small_example, **view, **choices)

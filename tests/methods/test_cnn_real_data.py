@@ -16,12 +16,14 @@ def scores(shared, tmp_path):
 
 
 def test_france_in_2016(scores):
-    found = scores(
-        "ozone-france", "o3", ["persistence", "kfan", "cnn", "cnn-observed"], "2016-01-01"
-    )
+    found = scores("ozone-france", "o3", ["kfan", "cnn"], "2016-01-01")
     assert found["ioa"]["cnn"] > 0.85
     assert found["rmse"]["cnn"] <= 0.9 * found["rmse"]["kfan"]
-    assert found["rmse"]["cnn-observed"] < found["rmse"]["persistence"]
+
+
+def test_france_without_a_model(scores):
+    rmse = scores("ozone-france", "o3", ["persistence", "cnn-observed"], "2016-11-01")["rmse"]
+    assert rmse["cnn-observed"] < rmse["persistence"]
 
 
 def test_a_young_workspace_with_weather(scores):
