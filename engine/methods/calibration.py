@@ -7,7 +7,7 @@ import xarray as xr
 
 from trueplume.engine.distributions import Distribution, member_mean, with_fallback
 from trueplume.engine.methods.base import Task, settle
-from trueplume.engine.methods.dates import DateRanges, within
+from trueplume.engine.methods.dates import exclude_setting, within
 from trueplume.engine.methods.learner import Learner
 from trueplume.engine.schema.layout import is_daily, to_hours
 from trueplume.engine.schema.pairing import columns, take
@@ -26,11 +26,7 @@ class Curve(NamedTuple):
 class Calibration(Learner):
     probabilistic = True
 
-    exclude = DateRanges(
-        label="Excluded dates",
-        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
-        precedence=8,
-    )
+    exclude = exclude_setting()
 
     @property
     def applying_days(self) -> int:

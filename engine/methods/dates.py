@@ -38,6 +38,14 @@ class Holidays(DateRanges):
             raise ValueError(f"{text!r} is not a month and day such as 07-04") from None
 
 
+def exclude_setting() -> DateRanges:
+    return DateRanges(
+        label="Excluded dates",
+        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
+        precedence=8,
+    )
+
+
 def within(local_hours: np.ndarray, ranges: list[str]) -> np.ndarray:
     dates = np.concatenate([np.arange(*_span(text)) for text in ranges])
     return np.isin(local_hours // 24, dates)

@@ -10,7 +10,7 @@ import xarray as xr
 from trueplume.engine.distributions import Ensemble, member_mean
 from trueplume.engine.kernels import in_parallel
 from trueplume.engine.methods.base import Method, Task, settle
-from trueplume.engine.methods.dates import DateRanges, within
+from trueplume.engine.methods.dates import exclude_setting, within
 from trueplume.engine.schema import hindsight
 from trueplume.engine.schema.layout import is_daily, to_hours
 from trueplume.engine.schema.pairing import columns, take
@@ -86,11 +86,7 @@ class Days:
 
 
 class DayByDay(Method):
-    exclude = DateRanges(
-        label="Excluded dates",
-        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
-        precedence=8,
-    )
+    exclude = exclude_setting()
 
     def correct_days(self, days: Days) -> dict[str, np.ndarray]:
         """Tables from `days.first` on: `value`, NaN where history is lacking, and any others."""

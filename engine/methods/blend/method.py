@@ -17,7 +17,7 @@ from trueplume.engine.methods.blend.memory import DAYS
 from trueplume.engine.methods.blend.model import Model, as_fit, from_fit
 from trueplume.engine.methods.blend.record import RUN_UP_DAYS, Record
 from trueplume.engine.methods.blend.training import learn
-from trueplume.engine.methods.dates import DateRanges, Holidays
+from trueplume.engine.methods.dates import Holidays, exclude_setting
 from trueplume.engine.methods.learner import Learner
 from trueplume.engine.methods.predictors import chosen_or_usual
 from trueplume.engine.schema.layout import to_hours
@@ -71,11 +71,7 @@ class Blend(Learner):
         doc="Nights whose particles are learned as their own kind, and not carried into the week.",
         precedence=7,
     )
-    exclude = DateRanges(
-        label="Excluded dates",
-        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
-        precedence=8,
-    )
+    exclude = exclude_setting()
 
     @property
     def history_days(self) -> int:

@@ -14,7 +14,7 @@ from trueplume.engine.methods.base import Task, settle
 from trueplume.engine.methods.baselines import RunningMean
 from trueplume.engine.methods.cnn.inputs import Inputs, ModelInputs
 from trueplume.engine.methods.cnn.past import hour_of_week
-from trueplume.engine.methods.dates import DateRanges
+from trueplume.engine.methods.dates import exclude_setting
 from trueplume.engine.methods.kalman import Kalman
 from trueplume.engine.methods.learner import Learner
 from trueplume.engine.methods.predictors import required
@@ -126,11 +126,7 @@ class NetworkMethod(Learner):
         doc="Fixes the first weights, the sample and its order.",
         precedence=6,
     )
-    exclude = DateRanges(
-        label="Excluded dates",
-        doc="Local dates kept out of training, such as 2015-08-20..2015-08-31.",
-        precedence=8,
-    )
+    exclude = exclude_setting()
 
     def objection(self, variable: Variable, ensemble: bool) -> str | None:
         return "does not take directions" if variable.circular else None
